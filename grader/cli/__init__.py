@@ -1,0 +1,57 @@
+"""The command line: argument parsing only. Commands import what they need when they run."""
+
+import io
+import sys
+
+import typer
+
+from grader import __version__
+from grader.cli import learner, run
+from grader.errors import GraderError, UsageError
+from grader.text import printable
+
+app = typer.Typer(
+    help="Auto-graded exercises and quizzes.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(learner.start)
+app.command()(learner.check)
+app.command()(learner.pack)
+app.command()(run.run)
+
+
+@app.callback(invoke_without_command=True)
+def home(
+    context: typer.Context,
+    version: bool = typer.Option(False, "--version", help="Show the version and exit."),
+) -> None:
+    if version:
+        typer.echo(f"grader {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would choke on ✓
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="grader")
+    except UsageError as error:
+        _fail(str(error), 2)
+    except GraderError as error:
+        _fail(f"The grader failed: {error}", 3)
+    except OSError as error:
+        _fail(f"{error.filename or 'A file'}: {error.strerror or error}", 3)
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        _fail("The grader failed. This is a bug in it, not in anyone's submission.", 3)
+
+
+def _fail(message: str, code: int) -> None:
+    typer.echo(printable(message), err=True)
+    sys.exit(code)

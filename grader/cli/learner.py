@@ -1,0 +1,99 @@
+"""The commands that a learner types."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grader.cli.output import show
+from grader.errors import UsageError
+from grader.text import counted, listed
+
+if TYPE_CHECKING:
+    from grader.workspace import Workspace
+
+
+def workspace_here() -> "Workspace":
+    from grader.workspace import find_workspace
+
+    if workspace := find_workspace(Path()):
+        return workspace
+    if find_workspace(Path("workspace")):
+        raise UsageError("Your workspace is one folder down: `cd workspace`, and try again.")
+    raise UsageError("This is not a workspace. Make one with `grader start DIR`, then `cd DIR`.")
+
+
+def start(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the workspace.")],
+    course: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The course. Default: the bundled one.")
+    ] = None,
+    carry_over: Annotated[
+        bool | None,
+        typer.Option(help="Bring along stubs that were edited in the course's folder."),
+    ] = None,
+) -> None:
+    """Make a workspace, with stubs and lessons. Never overwrites your work."""
+    from grader.course import load_course
+    from grader.course.course import MANIFEST
+    from grader.workspace import create_workspace, edited_stubs
+
+    loaded = load_course(course)
+    clone = load_course(Path()) if MANIFEST.is_file() else loaded
+    source = clone if clone.id == loaded.id else loaded
+    edited = edited_stubs(source)
+    if edited and carry_over is None:
+        typer.echo(f"There is work on {listed(edited)} in {source.root / 'exercises'}.")
+        if sys.stdin.isatty():
+            carry_over = typer.confirm("Copy it into the workspace?", default=True)
+        else:
+            typer.echo("To copy it into the workspace, run this again with --carry-over.")
+    carried = {name: source.stub_path(name) for name in edited if carry_over}
+    workspace = create_workspace(folder, loaded, carried)
+    for name, path in carried.items():
+        if workspace.module_path(name).read_bytes() != path.read_bytes():
+            typer.echo(f"Kept the workspace's own {name}.py, since it has work in it too.")
+    typer.echo(
+        f"Your workspace for {loaded.title} is ready in {folder}. From inside that folder:\n\n"
+        "  grader          lessons, live results and the quiz, in one app\n"
+        "  grader check    check what you have written in exercises/\n"
+        "  grader quiz     go straight to the quiz\n"
+        "  grader pack     zip your work for handing in"
+    )
+
+
+def check(
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Exercises or quizzes to check.")
+    ] = None,
+) -> None:
+    """Check your own work. Exits 0 once all of it passes."""
+    from grader.marking.runs import open_marker
+    from grader.marking.sandboxes import fresh_seed, use_one_blas_thread
+    from grader.sandbox.launch import Confinement
+    from grader.workspace.checking import check_workspace
+
+    use_one_blas_thread()
+    workspace = workspace_here()
+    only = [Path(name).stem for name in ids or ()]  # exercises/forward.py, as a shell completes it
+    with open_marker(workspace.course, only, Confinement.IF_POSSIBLE) as marker:
+        lines, passed = check_workspace(workspace, marker, fresh_seed())
+    show(lines)
+    raise typer.Exit(0 if passed else 1)
+
+
+def pack(
+    output: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Default: submission.zip.")
+    ] = None,
+) -> None:
+    """Zip your modules and quiz answers for handing in."""
+    from grader.workspace import packing
+
+    workspace = workspace_here()
+    target = output or workspace.root / "submission.zip"
+    names = packing.pack(workspace, target)
+    typer.echo(f"Packed {counted(len(names), 'file')} into {target}.")
+    if workspace.course.quizzes and "answers.toml" not in names:
+        typer.echo("It holds no quiz answers yet: take the quiz with `grader quiz`.")

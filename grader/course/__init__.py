@@ -1,0 +1,16 @@
+"""A course is a folder of data: `exercises/` and `quizzes/` are public, `solutions/` is not."""
+
+from grader.course.course import Course, bundled_course, load_course
+from grader.course.lessons import Lesson
+from grader.course.models import Exercise, Mistake, Question, Quiz
+
+__all__ = [
+    "Course",
+    "Exercise",
+    "Lesson",
+    "Mistake",
+    "Question",
+    "Quiz",
+    "bundled_course",
+    "load_course",
+]

@@ -1,0 +1,183 @@
+"""A course folder, read as it is needed."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from grader.course.answers import Answer, read_answer
+from grader.course.lessons import Lesson, read_lesson
+from grader.course.models import Exercise, Manifest, Mistake, MistakeFile, Quiz, QuizFile
+from grader.course.reading import read_model, read_text, read_toml
+from grader.course.stubs import cut_stub, public_names
+from grader.errors import CourseError, UsageError
+from grader.sandbox.limits import Limits
+from grader.sandbox.source import Chunk
+from grader.text import listed
+
+MANIFEST = Path("exercises", "course.toml")
+PRISTINE_STUBS = Path("exercises", ".stubs")
+"""In a kit, where learners may edit `exercises/<id>.py` in place."""
+PUBLIC_FOLDERS = ("exercises", "quizzes")
+Item = Exercise | Quiz
+
+
+def bundled_course() -> Path:
+    package = Path(__file__).resolve().parents[1]
+    return package / "bundled" if (package / "bundled").is_dir() else package.parent
+
+
+def load_course(folder: Path | None = None) -> "Course":
+    folder = folder or bundled_course()
+    if not (folder / MANIFEST).is_file():
+        raise UsageError(f"{folder} is not a course: it has no {MANIFEST.as_posix()}")
+    return Course(folder.resolve())
+
+
+class Course:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.solutions = root / "solutions"
+        self.suites = self.solutions / "suites"
+        self.has_solutions = self.solutions.is_dir()
+        """False for a learner's kit."""
+        self.manifest = read_model(root / MANIFEST, Manifest)
+        self.id, self.title = self.manifest.id, self.manifest.title
+        self.exercises = {exercise.id: exercise for exercise in self.manifest.exercise}
+        self.limits = Limits(**vars(self.manifest.limits))
+
+    @cached_property
+    def quizzes(self) -> dict[str, Quiz]:
+        return {entry.id: self._read_quiz(entry.id, entry.points) for entry in self.manifest.quiz}
+
+    def select(self, only: Sequence[str] = ()) -> list[Item]:
+        """The named exercises and quizzes, or all of them, in course order."""
+        known = [*self.exercises, *(entry.id for entry in self.manifest.quiz)]
+        if unknown := [name for name in only if name not in known]:
+            raise UsageError(
+                f"The course {self.id} has no {listed(unknown)}. It has {listed(known, 30)}."
+            )
+        chosen = [name for name in known if name in only or not only]
+        return [self.exercises.get(name) or self.quizzes[name] for name in chosen]
+
+    def solution_path(self, exercise: str) -> Path:
+        return self.solutions / f"{exercise}.py"
+
+    def suite_path(self, exercise: str) -> Path:
+        return self.suites / f"test_{exercise}.py"
+
+    def stub_path(self, exercise: str) -> Path:
+        return self.root / "exercises" / f"{exercise}.py"
+
+    def mistakes_path(self, exercise: str) -> Path:
+        return self.solutions / "mistakes" / f"{exercise}.toml"
+
+    def solution(self, exercise: str) -> str:
+        return read_text(self.solution_path(exercise))
+
+    def stub(self, exercise: str) -> str:
+        """The stub as released, whatever someone has since typed into `exercises/`."""
+        if self.has_solutions:
+            return cut_stub(self.solution(exercise), self.solution_path(exercise))
+        pristine = self.root / PRISTINE_STUBS / f"{exercise}.py"
+        return read_text(pristine if pristine.exists() else self.stub_path(exercise))
+
+    @cached_property
+    def names(self) -> dict[str, list[str]]:
+        """The functions and classes that each exercise asks for."""
+        path = self.solution_path if self.has_solutions else self.stub_path
+        return {name: public_names(self.stub(name), path(name)) for name in self.exercises}
+
+    @cached_property
+    def solution_modules(self) -> dict[str, list[Chunk]]:
+        helpers = (path.stem for path in sorted(self.solutions.glob("*.py")))
+        return {
+            name: [Chunk(f"solutions/{name}.py", self.solution(name))]
+            for name in dict.fromkeys([*self.exercises, *helpers])
+        }
+
+    def lesson(self, exercise: str) -> Lesson:
+        path = self.root / "exercises" / "lessons" / f"{exercise}.md"
+        title = self.exercises[exercise].title
+        return read_lesson(read_text(path) if path.exists() else f"# {title}", path)
+
+    def mistakes(self, exercise: str) -> list[Mistake]:
+        path = self.mistakes_path(exercise)
+        return read_model(path, MistakeFile).mistake if path.exists() else []
+
+    def mistaken_source(self, exercise: str, mistake: Mistake) -> str:
+        source = self.solution_modules[exercise][0].text
+        for old, new in mistake.replace.items():
+            if old not in source:
+                raise CourseError(
+                    f"{self.mistakes_path(exercise)}: mistake {mistake.id}, replace: {old!r} is "
+                    f"not in {exercise}.py: copy the text from the solution as it is now"
+                )
+            source = source.replace(old, new)
+        return source
+
+    def key(self, quiz: Quiz) -> dict[str, Answer]:
+        path = self.solutions / "answers.toml"
+        table = read_toml(path).get(quiz.id)
+        if not isinstance(table, dict):
+            raise CourseError(f"{path}: [{quiz.id}] is missing: add it, with each question's key")
+        key = {}
+        for question in quiz.questions:
+            field = f"{path}: [{quiz.id}], {question.id}"
+            if question.id not in table:
+                raise CourseError(f"{field}: is missing: add the right answer")
+            try:
+                key[question.id] = read_answer(question, table[question.id])
+            except ValueError as error:
+                raise CourseError(f"{field}: {error}") from None
+        if unknown := table.keys() - key.keys():
+            raise CourseError(f"{path}: [{quiz.id}], {min(unknown)}: no such question: remove it")
+        return key
+
+    def explanations(self, quiz: Quiz) -> dict[str, dict[str, str]]:
+        """For each question, a text by option letter; and under "why", one for any answer."""
+        path = self.solutions / "explanations" / f"{quiz.id}.toml"
+        tables = read_toml(path) if path.exists() else {}
+        fields = {question.id: [*question.letters, "why"] for question in quiz.questions}
+        for name, table in tables.items():
+            if name not in fields or not isinstance(table, dict):
+                raise CourseError(f"{path}: {name}: use a [table] named after a question's id")
+            for field, text in table.items():
+                if field not in fields[name] or not isinstance(text, str):
+                    raise CourseError(
+                        f"{path}: [{name}], {field}: give a string for {listed(fields[name], 10)}"
+                    )
+        return tables
+
+    def files(self, *folders: str) -> Iterator[Path]:
+        """The files in these folders, without caches and hidden files."""
+        for folder in folders:
+            for path in sorted((self.root / folder).rglob("*")):
+                parts = path.relative_to(self.root).parts
+                if path.is_file() and not any(
+                    part.startswith((".", "__pycache__")) for part in parts
+                ):
+                    yield path
+
+    @cached_property
+    def hash(self) -> str:
+        """Changes with anything that can change a mark or a message."""
+        digest = hashlib.sha256()
+        for path in (self.root / MANIFEST, *self.files("quizzes", "solutions")):
+            content = path.read_bytes().replace(b"\r\n", b"\n")
+            name = path.relative_to(self.root).as_posix()
+            digest.update(f"{name}\0{len(content)}\0".encode() + content)
+        return digest.hexdigest()
+
+    def _read_quiz(self, name: str, points: float) -> Quiz:
+        path = self.root / "quizzes" / f"{name}.toml"
+        file = read_model(path, QuizFile)
+        for question in file.question:
+            if question.lesson and question.lesson not in self.exercises:
+                raise CourseError(
+                    f"{path}: question {question.id}, lesson: name one of the exercises "
+                    f"({listed(self.exercises)})"
+                )
+        return Quiz.model_construct(
+            id=name, title=file.title, points=points, questions=file.question
+        )

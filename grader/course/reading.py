@@ -1,0 +1,62 @@
+"""Reads a course's files. Each problem is a `CourseError` that names file, field and mend."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from grader.errors import CourseError
+
+M = TypeVar("M", bound=BaseModel)
+
+_MENDS = {
+    "missing": "is missing: add it",
+    "extra_forbidden": "is not a known field: check its spelling, or remove it",
+    "string_pattern_mismatch": "holds a character that a name can't: use letters, digits and _",
+}
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise CourseError(f"{path} is missing: create it") from None
+    except UnicodeDecodeError:
+        raise CourseError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except OSError as error:
+        raise CourseError(f"{path} can't be read: {error.strerror}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise CourseError(f"{path} is not valid TOML: {error}") from None
+
+
+def read_model(path: Path, model: type[M]) -> M:
+    data = read_toml(path)
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        lines = [
+            f"{path}: {_field(data, problem['loc'])}"
+            + _MENDS.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+            for problem in error.errors()
+        ]
+        raise CourseError("\n".join(lines)) from None
+
+
+def _field(data: Any, location: tuple[int | str, ...]) -> str:
+    """Names a table by its id, which is easier to find than its number: "exercise he, points"."""
+    parts: list[str] = []
+    for key in location:
+        if isinstance(key, int):
+            data = data[key]
+            name = data.get("id") if isinstance(data, dict) else None
+            parts[-1] += f" {name}" if isinstance(name, str) else f" number {key + 1}"
+        else:
+            data = data.get(key) if isinstance(data, dict) else None
+            parts.append(key)
+    return ", ".join(parts) + ": " if parts else ""

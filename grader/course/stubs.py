@@ -1,0 +1,54 @@
+"""Cuts a stub from its solution, at nbgrader's marks."""
+
+import ast
+from pathlib import Path
+
+from grader.errors import CourseError
+
+BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
+
+
+def cut_stub(solution: str, path: Path) -> str:
+    kept: list[str] = []
+    opened_at = 0
+    for number, line in enumerate(solution.split("\n"), start=1):
+        if line.strip() == BEGIN:
+            if opened_at:
+                raise CourseError(f"{path}, line {number}: a second {BEGIN}: add {END} before it")
+            opened_at = number
+            kept += _placeholder(line[: line.index("#")])
+        elif line.strip() == END:
+            if not opened_at:
+                raise CourseError(f"{path}, line {number}: {END} ends nothing: add {BEGIN}")
+            opened_at = 0
+        elif not opened_at:
+            kept.append(line)
+    if opened_at:
+        raise CourseError(f"{path}, line {opened_at}: this solution never ends: add {END}")
+    stub = "\n".join(kept)
+    if stub == solution:
+        raise CourseError(f"{path} hides nothing: put its answers between {BEGIN} and {END}")
+    return stub
+
+
+def without_marks(solution: str) -> str:
+    return "\n".join(line for line in solution.split("\n") if line.strip() not in (BEGIN, END))
+
+
+def public_names(stub: str, path: Path) -> list[str]:
+    """The functions and classes that a stub asks for."""
+    try:
+        body = ast.parse(stub).body
+    except SyntaxError as error:
+        raise CourseError(
+            f"{path}: line {error.lineno} of its stub is not valid Python ({error.msg}): "
+            "mend it, or move the solution marks so that they hold whole statements"
+        ) from None
+    definitions = (node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef))
+    return [node.name for node in definitions if not node.name.startswith("_")]
+
+
+def _placeholder(indent: str) -> list[str]:
+    if not indent:
+        return ["# Imports and helpers of your own can go here."]
+    return [f"{indent}# YOUR CODE HERE", f"{indent}raise NotImplementedError"]

@@ -1,0 +1,79 @@
+"""Names a learner's mistake by finding a known one that fails in the same way."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from grader.course import Mistake
+from grader.marking.suites import Check
+from grader.suite.comparison import difference
+from grader.suite.failure import Failure
+
+Outcomes = Mapping[Check, Failure | None]
+Trial = Callable[[Check], Failure | None]
+"""How a known mistake fares in a check."""
+
+
+def diagnose(outcomes: Outcomes, trials: Iterable[tuple[Mistake, Trial]]) -> dict[Check, Mistake]:
+    """For each failed check, the known mistake that explains it and the most others besides."""
+    if all(failure is None or failure.symptom is None for failure in outcomes.values()):
+        return {}
+    explained = [(mistake, _explained(outcomes, trial)) for mistake, trial in trials]
+    named: dict[Check, Mistake] = {}
+    for mistake, checks in sorted(explained, key=lambda pair: -len(pair[1])):
+        for check in checks:
+            named.setdefault(check, mistake)
+    return named
+
+
+def _explained(outcomes: Outcomes, trial: Trial) -> list[Check]:
+    same: list[tuple[Check, Failure]] = []
+    whole = True
+    for check, mine in outcomes.items():
+        theirs = trial(check)
+        if theirs is None:
+            continue
+        if mine is None or (
+            theirs.step < mine.step and not theirs.tolerance and not mine.tolerance
+        ):
+            return []  # the learner is right where this mistake is wrong
+        if _same_failure(mine, theirs):
+            same.append((check, mine))
+        else:
+            whole = False
+    # A second mistake can hide the first in some checks. The rest then count only where the
+    # agreement can't be chance, as it could be for a False, a shape or an exception.
+    return [check for check, mine in same if whole or _is_distinctive(mine)]
+
+
+def _same_failure(mine: Failure, theirs: Failure) -> bool:
+    if mine.symptom is None or mine.call != theirs.call:
+        return False
+    if mine.tolerance or theirs.tolerance:
+        return bool(
+            mine.tolerance
+            and theirs.tolerance
+            and mine.symptom[0] == theirs.symptom[0]
+            and math.isclose(mine.symptom[1], theirs.symptom[1], rel_tol=mine.tolerance)
+        )
+    try:
+        with np.errstate(all="ignore"):
+            return mine.step == theirs.step and not difference(mine.symptom, theirs.symptom)
+    except Failure:  # an object, which equals nothing
+        return False
+
+
+def _is_distinctive(failure: Failure) -> bool:
+    return not failure.tolerance and _holds_fractions(failure.symptom)
+
+
+def _holds_fractions(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_fractions, value))
+    if not (
+        isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
+    ):
+        return False
+    return bool(np.isfinite(value).all() and (np.round(value) != value).any())

@@ -1,0 +1,41 @@
+"""Runs a lesson's visible examples, which carry no marks."""
+
+import warnings
+
+from grader.course.lessons import Step
+from grader.marking.attempts import explain
+from grader.sandbox.tracebacks import lineage
+from grader.suite import expect
+from grader.suite.failure import Failure, Rerun
+from grader.suite.remote_errors import LearnerError
+from grader.suite.session import Session
+
+
+def attempt_example(steps: list[Step], session: Session) -> Failure | None:
+    session.begin_check()
+    for number, step in enumerate(steps, start=1):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                _run_step(step, session)
+        except Rerun:
+            return attempt_example(steps, session)
+        except (Failure, LearnerError) as error:
+            failure = explain(error, session)
+            if session.steps:
+                sources = (done.source.replace("\n", "\n... ") for done in steps[:number])
+                failure.call = "\n".join(f">>> {source}" for source in sources)
+            return failure
+    return None
+
+
+def _run_step(step: Step, session: Session) -> None:
+    try:
+        value = session.request("evaluate", session.module()[0], step.source)
+    except LearnerError as error:
+        if step.raises not in lineage(type(error)):
+            raise
+        return
+    if step.raises:
+        raise Failure(f"This should raise {step.raises}, but raised nothing.")
+    if step.has_value:
+        expect(value, step.value)

@@ -1,0 +1,62 @@
+"""Turns the outcomes of an exercise's checks into its result."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from grader.course import Exercise
+from grader.results import CheckResult, ItemResult
+from grader.sandbox.limits import MAX_PRINTED_BYTES
+from grader.suite.failure import Failure
+from grader.suite.session import Session
+from grader.text import printable, shortened
+
+MAX_MESSAGE = 4000
+
+
+class Outcome(NamedTuple):
+    id: str
+    title: str
+    points: float
+    failure: Failure | None
+
+
+def exercise_result(
+    exercise: Exercise, outcomes: Sequence[Outcome], session: Session
+) -> ItemResult:
+    failures = [outcome.failure for outcome in outcomes if outcome.failure]
+    untouched = len(failures) == len(outcomes) and all(f.not_started for f in failures)
+    return ItemResult(
+        id=exercise.id,
+        title=exercise.title,
+        kind="exercise",
+        status="not_started" if untouched else "failed" if failures else "passed",
+        score=round(float(sum(outcome.points for outcome in outcomes if not outcome.failure)), 6),
+        max_score=round(float(sum(outcome.points for outcome in outcomes)), 6),
+        checks=tuple(map(_check_result, outcomes)),
+        notes=tuple(map(printable, session.notes)),
+        output=_output(session.printed),
+    )
+
+
+def _check_result(outcome: Outcome) -> CheckResult:
+    failure, points = outcome.failure, round(outcome.points, 6)
+    if failure is None:
+        return CheckResult(outcome.id, outcome.title, True, points, points)
+    return CheckResult(
+        outcome.id,
+        outcome.title,
+        passed=False,
+        score=0.0,
+        max_score=points,
+        message=printable(shortened(str(failure), MAX_MESSAGE)),
+        mistake=None if failure.not_started else printable(failure.advice) or None,
+        file=failure.file,
+        line=failure.line,
+    )
+
+
+def _output(printed: str) -> str:
+    kept = printable(printed).encode()
+    text = kept[:MAX_PRINTED_BYTES].decode(errors="ignore")
+    cut = f"\n[only the first {MAX_PRINTED_BYTES // 1024} KiB are kept]"
+    return text + cut * (len(kept) > MAX_PRINTED_BYTES)

@@ -1,0 +1,97 @@
+"""What the trusted side knows of an exercise: its checks, reference and known mistakes."""
+
+from functools import cached_property
+from types import ModuleType
+
+from grader.course import Course, Mistake
+from grader.errors import CourseError
+from grader.marking.attempts import attempt
+from grader.marking.diagnosis import Outcomes, diagnose
+from grader.marking.suites import Check
+from grader.sandbox.loader import Loader
+from grader.sandbox.source import Chunk, Modules
+from grader.sandbox.tracebacks import describe_error
+from grader.suite.failure import Failure
+from grader.suite.remote_errors import read_raised
+from grader.suite.session import Program, Session
+
+
+def load_reference(course: Course, exercise: str) -> ModuleType:
+    """The reference solution, as a module in this process."""
+    modules = course.solution_modules
+    loader = Loader(modules, course.manifest.packages, f"_reference_{exercise}")
+    try:
+        module = loader.load(exercise)
+        if loader.skipped:
+            raise loader.skipped[0]
+    except (Exception, SystemExit) as error:
+        raised = read_raised(describe_error(error, modules))
+        line = f"{raised.frames[-1].file}, line {raised.frames[-1].line}" if raised.frames else ""
+        where = course.root / line if line else course.solution_path(exercise)
+        raise CourseError(f"{where}: {raised.summary}: mend the solution") from None
+    return module
+
+
+class _Trial:
+    """Trusted code going through the checks in order, as far as anyone has asked.
+
+    A class shares one seed, so a worker runs each known mistake once, not once a submission.
+    """
+
+    def __init__(self, knowledge: "Knowledge", modules: Modules, seed: int) -> None:
+        self._knowledge = knowledge
+        self._seed = seed
+        self._outcomes: dict[Check, Failure | None] = {}
+        packages = knowledge.course.manifest.packages
+        self.session = Session(Program(knowledge.exercise, modules, packages))
+
+    def __call__(self, check: Check) -> Failure | None:
+        if check not in self._outcomes:
+            reference = self._knowledge.reference
+            self._outcomes[check] = attempt(check, self.session, reference, self._seed)
+        return self._outcomes[check]
+
+
+class Knowledge:
+    def __init__(self, course: Course, exercise: str, checks: list[Check]) -> None:
+        self.course = course
+        self.exercise = exercise
+        self.checks = checks
+        self.reference = load_reference(course, exercise)
+        self._seed: int | None = None
+        self._trials: dict[str | None, _Trial] = {}
+
+    def vouch_for(self, check: Check, seed: int) -> None:
+        """A check that the reference fails too is the course's fault, not a learner's."""
+        if failure := self._trial(None, seed)(check):
+            cause = failure.__cause__ or failure
+            what = str(failure) if cause is failure else f"{type(cause).__name__}: {cause}"
+            raise check.blame(
+                cause,
+                f"the reference solution does not pass, on seed {seed}: mend the check or the "
+                f"solution.\n{what.removesuffix(': ')}",
+            )
+
+    def diagnose(self, outcomes: Outcomes, seed: int) -> dict[Check, Mistake]:
+        return diagnose(outcomes, ((known, self._trial(known, seed)) for known in self._mistakes))
+
+    def close(self) -> None:
+        while self._trials:
+            self._trials.popitem()[1].session.close()
+
+    @cached_property
+    def _mistakes(self) -> list[Mistake]:
+        return self.course.mistakes(self.exercise)
+
+    def _trial(self, mistake: Mistake | None, seed: int) -> _Trial:
+        if seed != self._seed:
+            self.close()
+            self._seed = seed
+        name = mistake.id if mistake else None
+        if name not in self._trials:
+            modules = dict(self.course.solution_modules)
+            if mistake:
+                source = self.course.mistaken_source(self.exercise, mistake)
+                modules[self.exercise] = [Chunk(modules[self.exercise][0].file, source)]
+            self._trials[name] = _Trial(self, modules, seed)
+        return self._trials[name]

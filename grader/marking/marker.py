@@ -1,0 +1,192 @@
+"""Marks submissions one at a time, on a warm sandbox and suites that are collected once."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+
+from grader.course import Course, Exercise, Quiz
+from grader.course.lessons import Step
+from grader.errors import UsageError
+from grader.marking.attempts import attempt
+from grader.marking.examples import attempt_example
+from grader.marking.imported import blame_imports
+from grader.marking.items import Outcome, exercise_result
+from grader.marking.knowledge import Knowledge
+from grader.marking.sandboxes import sandbox_errors
+from grader.marking.suites import collect
+from grader.quiz.scoring import score_quiz
+from grader.results import ItemResult, SubmissionResult
+from grader.sandbox.launch import Launcher
+from grader.sandbox.limits import Interference
+from grader.sandbox.loader import Place
+from grader.sandbox.process import RemoteProcess
+from grader.submissions import Submission
+from grader.suite.plugin import derived_seed
+from grader.suite.session import Program, Session
+
+TRIES = 3
+Interrupt = Callable[[], None]
+"""Called at least every 50 ms while the learner's code runs. It may raise `Cancelled`."""
+
+# Checks seed the global generators and redirect output, so a process runs one at a time.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+def _carry_on() -> None:
+    pass
+
+
+class Rubric:
+    """The selected items of a course, with their suites, references and keys loaded."""
+
+    def __init__(self, course: Course, only: Sequence[str] = ()) -> None:
+        self.course = course
+        self.items = course.select(only)
+        self.max_score = round(float(sum(item.points for item in self.items)), 6)
+        exercises = [item.id for item in self.items if isinstance(item, Exercise)]
+        quizzes = [item for item in self.items if isinstance(item, Quiz)]
+        if not course.has_solutions:
+            exercises, quizzes = [], []
+        with _ONE_AT_A_TIME:
+            checks = collect(course, exercises)
+            self.knowledge = {name: Knowledge(course, name, checks[name]) for name in checks}
+        self.keys = {quiz.id: course.key(quiz) for quiz in quizzes}
+
+    def close(self) -> None:
+        for knowledge in self.knowledge.values():
+            knowledge.close()
+
+
+class Marker:
+    """Takes over the launcher, and closes it at the end of a `with`."""
+
+    def __init__(self, rubric: Rubric, launcher: Launcher) -> None:
+        self.rubric = rubric
+        self.course = rubric.course
+        self._launcher = launcher
+
+    def __enter__(self) -> "Marker":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._launcher.close()
+        self.rubric.close()
+
+    @cached_property
+    def confined(self) -> bool:
+        """Waits for the sandbox, and raises if it can't be had."""
+        with sandbox_errors(self.course):
+            return self._launcher.wait_until_ready()
+
+    def mark(self, submission: Submission, seed: int) -> SubmissionResult:
+        """Mark every selected item. Raises `CourseError` if the course is at fault."""
+        name, most = submission.id, self.rubric.max_score
+        if submission.unreadable:
+            return SubmissionResult(name, "unreadable", None, most, message=submission.unreadable)
+        avoided: dict[Place, str] = {}
+        try:
+            items = tuple(
+                score_quiz(item, self.rubric.keys[item.id], submission.answers)
+                if isinstance(item, Quiz)
+                else self.mark_exercise(submission, item.id, seed, avoided=avoided)
+                for item in self.rubric.items
+            )
+        except UsageError:
+            raise
+        except Exception as error:
+            reason = f"The grader failed, and gave no mark: {type(error).__name__}: {error}"
+            return SubmissionResult(name, "grader_error", None, most, message=reason)
+        score = round(float(sum(item.score for item in items)), 6)
+        return SubmissionResult(name, "graded", score, most, items, notes=submission.notes)
+
+    def mark_exercise(
+        self,
+        submission: Submission,
+        exercise: str,
+        seed: int,
+        *,
+        interrupt: Interrupt = _carry_on,
+        avoided: dict[Place, str] | None = None,
+    ) -> ItemResult:
+        """Run the hidden suite; or in a learner's kit, which has none, the visible examples."""
+        program = self._program(submission, exercise, seed, {} if avoided is None else avoided)
+        run = (
+            partial(self._run_suite, seed=seed) if self.course.has_solutions else self._run_examples
+        )
+        return self._with_retries(partial(run, program, interrupt))
+
+    def mark_examples(self, submission: Submission, exercise: str, seed: int) -> ItemResult:
+        program = self._program(submission, exercise, seed, {})
+        return self._with_retries(partial(self._run_examples, program, _carry_on))
+
+    @contextmanager
+    def session(
+        self, submission: Submission, exercise: str, seed: int, interrupt: Interrupt = _carry_on
+    ) -> Iterator[Session]:
+        """For calling a learner's functions outside any suite, through `ModuleStandIn`."""
+        program = self._program(submission, exercise, seed, {})
+        with _ONE_AT_A_TIME, sandbox_errors(self.course), self._open(interrupt, program) as opened:
+            yield opened
+
+    def _with_retries(self, work: Callable[[], ItemResult]) -> ItemResult:
+        with _ONE_AT_A_TIME, sandbox_errors(self.course):
+            for _ in range(TRIES - 1):
+                try:
+                    return work()
+                except Interference:
+                    continue
+            return work()
+
+    def _program(
+        self, submission: Submission, exercise: str, seed: int, avoided: dict[Place, str]
+    ) -> Program:
+        own_seed = derived_seed(seed, "learner", exercise) % 2**32
+        packages = self.course.manifest.packages
+        return Program(exercise, submission.modules, packages, own_seed, avoided)
+
+    def _open(self, interrupt: Interrupt, program: Program) -> Session:
+        return Session(
+            program,
+            lambda meter: RemoteProcess(*self._launcher.launch(), meter, interrupt),
+            self.course.limits,
+        )
+
+    def _run_suite(self, program: Program, interrupt: Interrupt, seed: int) -> ItemResult:
+        exercise, knowledge = (
+            self.course.exercises[program.name],
+            self.rubric.knowledge[program.name],
+        )
+        with self._open(interrupt, program) as session:
+            outcomes = {
+                check: attempt(check, session, knowledge.reference, seed)
+                for check in knowledge.checks
+            }
+        wrong = {check: why for check, why in outcomes.items() if why and not why.not_started}
+        for check in wrong:
+            knowledge.vouch_for(check, seed)
+        if wrong:
+            for check, mistake in knowledge.diagnose(outcomes, seed).items():
+                wrong[check].advice = mistake.says
+            quick = [check for check, why in wrong.items() if not why.stopped]
+            opener = partial(self._open, interrupt)
+            for check, blame in blame_imports(knowledge, session, quick, seed, opener).items():
+                wrong[check].advice = blame
+        share = exercise.points / sum(check.weight for check in outcomes)
+        scored = [Outcome(c.id, c.title, c.weight * share, why) for c, why in outcomes.items()]
+        return exercise_result(exercise, scored, session)
+
+    def _run_examples(self, program: Program, interrupt: Interrupt) -> ItemResult:
+        examples = self.course.lesson(program.name).examples()
+        names = Step(", ".join(self.course.names[program.name]) or "None")
+        with self._open(interrupt, program) as session:
+            outcomes = [
+                Outcome(
+                    f"example_{n}", f"visible example {n}", 0.0, attempt_example(steps, session)
+                )
+                for n, steps in enumerate(examples, start=1)
+            ] or [Outcome("loads", "the module loads", 0.0, attempt_example([names], session))]
+        return exercise_result(self.course.exercises[program.name], outcomes, session)

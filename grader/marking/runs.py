@@ -1,0 +1,101 @@
+"""Marks many submissions on all cores, and puts the results in a report."""
+
+import os
+import platform
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from grader import __version__
+from grader.course import Course
+from grader.errors import UsageError
+from grader.marking.capacity import default_jobs
+from grader.marking.sandboxes import start_sandbox
+from grader.results import REPORT_FORMAT, Report, SubmissionResult
+from grader.sandbox.launch import Confinement
+from grader.submissions import Submission
+
+if TYPE_CHECKING:
+    from grader.marking.marker import Marker
+
+
+def open_marker(course: Course, only: Sequence[str], confinement: Confinement) -> "Marker":
+    launcher = start_sandbox(course, confinement)
+    try:
+        # Imported late: the sandbox warms up on another core while NumPy and pytest load.
+        from grader.marking.marker import Marker, Rubric
+
+        return Marker(Rubric(course, only), launcher)
+    except BaseException:
+        launcher.close()
+        raise
+
+
+class Run:
+    """One course, selection and seed, applied to any number of submissions."""
+
+    def __init__(
+        self,
+        course: Course,
+        only: Sequence[str],
+        seed: int,
+        confinement: Confinement = Confinement.REQUIRED,
+    ) -> None:
+        if not course.has_solutions:
+            raise UsageError(
+                f"{course.root} has no solutions folder, so it can't give marks. "
+                "To try its visible examples, use `grader check`."
+            )
+        self.course, self.only, self.seed, self.confinement = course, only, seed, confinement
+        self.items = course.select(only)
+        self.confined = confinement is Confinement.REQUIRED
+        """False until it is known, where confinement is not required."""
+
+    def mark_all(
+        self, submissions: Iterable[Submission], count: int, jobs: int | None = None
+    ) -> Generator[tuple[int, SubmissionResult], None, None]:
+        """Each submission's position and result, as they finish. `count` is how many will come."""
+        jobs = min(count, jobs or default_jobs(self.course.limits.memory_mib))
+        with open_marker(self.course, self.only, self.confinement) as marker:
+            self.confined = marker.confined
+            if count <= 1 or not hasattr(os, "fork"):
+                yield from enumerate(marker.mark(each, self.seed) for each in submissions)
+                return
+        from grader.marking.marker import Marker
+        from grader.marking.workers import run_tasks
+
+        rubric = marker.rubric
+
+        @contextmanager
+        def setup() -> Iterator[Callable[[Submission], SubmissionResult]]:
+            with Marker(rubric, start_sandbox(self.course, self.confinement)) as own:
+                yield partial(own.mark, seed=self.seed)
+
+        def lost(submission: Submission) -> SubmissionResult:
+            reason = "The grader failed, and gave no mark: its worker died on every try."
+            return SubmissionResult(
+                submission.id, "grader_error", None, rubric.max_score, (), reason
+            )
+
+        with closing(run_tasks(submissions, setup, jobs, lost)) as results:
+            yield from results
+
+    def report(self, results: Iterable[SubmissionResult]) -> Report:
+        import numpy as np
+
+        versions = {
+            "grader": __version__,
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+        }
+        course = self.course
+        return Report(
+            REPORT_FORMAT,
+            course.id,
+            course.hash,
+            self.seed,
+            self.confined,
+            versions,
+            tuple(results),
+        )

@@ -1,0 +1,48 @@
+"""Starts a course's sandbox. Light to import, so that it can be done before all else."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from grader.course import Course
+from grader.errors import CourseError, GraderError, UsageError
+from grader.sandbox.launch import ONE_THREAD, Confinement, Launcher, Settings, start_launcher
+from grader.sandbox.limits import CannotConfine, Interference, MissingPackage
+
+
+def fresh_seed() -> int:
+    """Too large to search for, and small enough for any JSON reader."""
+    return secrets.randbits(53)
+
+
+def use_one_blas_thread() -> None:
+    """Call before NumPy is imported. Checks are tiny, and each worker has its own core."""
+    os.environ.update(ONE_THREAD)
+
+
+def start_sandbox(course: Course, confinement: Confinement) -> Launcher:
+    hidden = (str(course.root),)
+    with sandbox_errors(course):
+        return start_launcher(
+            Settings(tuple(course.manifest.packages), course.limits, confinement, hidden)
+        )
+
+
+@contextmanager
+def sandbox_errors(course: Course) -> Iterator[None]:
+    try:
+        yield
+    except MissingPackage as error:
+        raise CourseError(
+            f"{course.root / 'exercises' / 'course.toml'}: packages: {error}: install it"
+        ) from None
+    except CannotConfine as error:
+        raise UsageError(
+            f"Submitted code can't be confined on this machine: {error}.\n"
+            "To check your own work, use `grader check`. To mark other people's, use a Linux host, "
+            "container or CI job (kernel 5.13 or newer, with Landlock and libseccomp), "
+            "or pass --unconfined if you trust the code."
+        ) from None
+    except Interference as error:
+        raise GraderError(str(error)) from None

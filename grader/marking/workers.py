@@ -1,0 +1,111 @@
+"""A pool of forked workers in which a dead one is replaced and its task tried again."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager, suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, Generic, TypeVar
+
+from grader.errors import GraderError, UsageError
+from grader.sandbox.kernel import die_with_parent
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Setup = Callable[[], AbstractContextManager[Callable[[Task], Result]]]
+"""Runs once in each worker, and gives the function that does a task."""
+
+TRIES = 3
+_GRACE_SECONDS = 5
+
+
+def run_tasks(
+    tasks: Iterable[Task], setup: Setup[Task, Result], jobs: int, lost: Callable[[Task], Result]
+) -> Generator[tuple[int, Result], None, None]:
+    """Each task's position and result, as they finish. Tasks are taken only as they are needed.
+
+    `lost` gives the result of a task whose worker died every time.
+    """
+    fresh = enumerate(tasks)
+    again: deque[tuple[int, Task]] = deque()
+    deaths: Counter[int] = Counter()
+    busy: dict[Any, _Worker[Task, Result]] = {}
+    idle: list[_Worker[Task, Result]] = []
+
+    def hand_out() -> None:
+        while len(busy) < jobs and (task := again.popleft() if again else next(fresh, None)):
+            worker = idle.pop() if idle else _Worker(setup)
+            busy[worker.connection] = worker
+            worker.give(task)
+
+    try:
+        hand_out()
+        while busy:
+            worker = busy.pop(wait(list(busy))[0])
+            position, task = worker.task
+            try:
+                result = worker.connection.recv()
+                idle.append(worker)
+            except (EOFError, OSError):
+                worker.stop()
+                worker.join()
+                deaths[position] += 1
+                if deaths[position] < TRIES:
+                    again.append(worker.task)
+                    hand_out()
+                    continue
+                result = lost(task)
+            if isinstance(result, Exception):
+                raise result
+            hand_out()
+            yield position, result
+    finally:
+        for step in (_Worker.stop, _Worker.join):
+            for worker in (*busy.values(), *idle):
+                step(worker)
+
+
+class _Worker(Generic[Task, Result]):
+    task: tuple[int, Task]
+
+    def __init__(self, setup: Setup[Task, Result]) -> None:
+        self.connection, theirs = multiprocessing.Pipe()
+        # Forked, so that the suites are imported and collected once for all workers.
+        context = multiprocessing.get_context("fork")
+        self._process = context.Process(target=_work, args=(setup, theirs, os.getpid()))
+        self._process.start()
+        theirs.close()
+
+    def give(self, task: tuple[int, Task]) -> None:
+        self.task = task
+        with suppress(OSError):  # a dead worker is found when its result is read
+            self.connection.send(task[1])
+
+    def stop(self) -> None:
+        self._process.terminate()
+
+    def join(self) -> None:
+        self._process.join(_GRACE_SECONDS)
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+
+
+def _work(setup: Setup[Task, Result], connection: Connection, parent: int) -> None:
+    if sys.platform == "linux":
+        die_with_parent(parent)
+    signal.signal(signal.SIGINT, lambda *_: None)  # the parent decides what Ctrl-C means
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with setup() as perform:
+            while True:
+                connection.send(perform(connection.recv()))
+    except (UsageError, GraderError) as error:
+        connection.send(error)
+    except (KeyboardInterrupt, EOFError, BrokenPipeError):
+        pass
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,0 +1,1 @@
+"""Quizzes: reading and saving answers, and scoring them."""

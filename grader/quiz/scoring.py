@@ -1,0 +1,60 @@
+"""Scores a quiz. No message gives the right answer away."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from grader.course import Question, Quiz
+from grader.course.answers import Answer, is_right, read_answer, show_answer
+from grader.quiz.sheet import ANSWERS_FILE, UnreadableAnswers, parse_sheet, written_answers
+from grader.results import CheckResult, ItemResult
+from grader.text import listed, one_line, shortened
+
+
+def score_quiz(quiz: Quiz, key: Mapping[str, Answer], answers_file: bytes | None) -> ItemResult:
+    written: dict[str, Any] = {}
+    problem, notes = "", []
+    try:
+        sheet = parse_sheet(answers_file or b"")
+        written = written_answers(sheet, quiz)
+        if sheet and not written:
+            tables = one_line(shortened(listed(sheet), 200))
+            notes.append(f"{ANSWERS_FILE} has no answers under [{quiz.id}]. It holds: {tables}.")
+    except UnreadableAnswers as error:
+        problem = one_line(f"{error}.")
+    each = quiz.points / len(quiz.questions)
+    checks = tuple(
+        _score(question, written.get(question.id), key[question.id], each, problem)
+        for question in quiz.questions
+    )
+    right = sum(check.passed for check in checks)
+    return ItemResult(
+        id=quiz.id,
+        title=quiz.title,
+        kind="quiz",
+        status="passed"
+        if right == len(checks)
+        else "failed"
+        if written or problem
+        else "not_started",
+        score=round(quiz.points * right / len(checks), 6),
+        max_score=quiz.points,
+        checks=checks,
+        notes=tuple(notes),
+    )
+
+
+def _score(question: Question, written: Any, key: Answer, each: float, problem: str) -> CheckResult:
+    passed, answer, message = False, None, problem or "Not answered."
+    if written is not None:
+        try:
+            given = read_answer(question, written)
+        except ValueError as error:
+            message = one_line(f"The answer can't be read: {error}.")
+        else:
+            passed, answer = is_right(question, given, key), show_answer(given)
+            see = f" See the lesson {question.lesson}." if question.lesson else ""
+            message = "" if passed else f"Your answer, {answer}, is not right.{see}"
+    each = round(each, 6)
+    return CheckResult(
+        question.id, question.text, passed, each * passed, each, message, answer=answer
+    )

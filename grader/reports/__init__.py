@@ -1,0 +1,1 @@
+"""Writes a `Report` in each output format."""

@@ -1,0 +1,62 @@
+"""The report: what marking produces, and every output format reads."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+REPORT_FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    id: str
+    title: str
+    passed: bool
+    score: float
+    max_score: float
+    message: str = ""
+    mistake: str | None = None
+    """The likely mistake, if known. It is also the first line of `message`."""
+    file: str | None = None
+    line: int | None = None
+    answer: str | None = None
+    """For a quiz question, what the learner answered."""
+
+
+@dataclass(frozen=True, slots=True)
+class ItemResult:
+    id: str
+    title: str
+    kind: Literal["exercise", "quiz"]
+    status: Literal["passed", "failed", "not_started"]
+    score: float
+    max_score: float
+    checks: tuple[CheckResult, ...]
+    notes: tuple[str, ...] = ()
+    """Things that cost no marks by themselves, such as a skipped statement."""
+    output: str = ""
+    """What the learner's code printed."""
+
+
+@dataclass(frozen=True, slots=True)
+class SubmissionResult:
+    id: str
+    status: Literal["graded", "unreadable", "grader_error"]
+    score: float | None
+    max_score: float
+    items: tuple[ItemResult, ...] = ()
+    message: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def reaches(self, percent: float) -> bool:
+        return self.score is not None and self.score >= self.max_score * percent / 100 - 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    format: int
+    course: str
+    course_hash: str
+    seed: int
+    confined: bool
+    versions: dict[str, str]
+    submissions: tuple[SubmissionResult, ...]

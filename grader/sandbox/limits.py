@@ -1,0 +1,38 @@
+"""What a learner's process may use, and the ways in which it can be stopped."""
+
+from dataclasses import dataclass
+
+MAX_PRINTED_BYTES = 64 * 1024
+MAX_THREADS = 64
+
+
+@dataclass(frozen=True)
+class Limits:
+    call_cpu_seconds: float = 5
+    call_clock_seconds: float = 15
+    exercise_cpu_seconds: float = 30
+    memory_mib: int = 512
+
+    @property
+    def exercise_clock_seconds(self) -> float:
+        return self.exercise_cpu_seconds * self.call_clock_seconds / self.call_cpu_seconds
+
+
+class Stopped(Exception):
+    """The learner's code lost its process. The message completes "Your code …"."""
+
+
+class Overrun(Stopped):
+    """It went past a limit."""
+
+
+class Interference(Exception):
+    """The process was lost through no fault of the code in it."""
+
+
+class CannotConfine(Exception):
+    """This machine lacks something that confinement needs."""
+
+
+class MissingPackage(Exception):
+    """A package that the course allows can't be imported."""

@@ -1,0 +1,132 @@
+"""The fork server: a clean, warm process from which each learner process is forked.
+
+It never holds a suite, a solution or a submission: those go straight to the child's socket.
+It takes JSON commands on its standard input, a socket, and ends when that is closed.
+"""
+
+import gc
+import json
+import math
+import os
+import resource
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+from grader.sandbox import kernel
+from grader.sandbox.limits import CannotConfine, Limits, MissingPackage
+from grader.sandbox.serving import serve, warm_up
+
+_MAX_OPEN_FILES = 64
+
+
+def main() -> None:
+    control = socket.socket(fileno=os.dup(0))
+    os.dup2(1, 0)  # /dev/null
+    try:
+        server = _Server(json.loads(control.recv(2**17)))
+    except (CannotConfine, MissingPackage) as error:
+        control.send(json.dumps([type(error).__name__, str(error)]).encode())
+        return
+    try:
+        control.send(b"[]")
+        server.run(control)
+    finally:
+        for pid in list(server.children):
+            server.end(pid)
+        os._exit(0)
+
+
+@contextmanager
+def _or_cannot_confine() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise CannotConfine(getattr(error, "reason", None) or str(error)) from error
+
+
+class _Server:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.children: set[int] = set()
+        self._filter = b""
+        if settings["confine"]:
+            with _or_cannot_confine():
+                from grader.sandbox.filesystem import restrict_files
+                from grader.sandbox.syscalls import compiled_filter
+
+                self._filter = compiled_filter()
+        warm_up(settings["packages"])
+        limits = Limits(**settings["limits"])
+        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        self._limits = {
+            resource.RLIMIT_AS: in_use + limits.memory_mib * 2**20,
+            # The trusted side stops a process long before this.
+            resource.RLIMIT_CPU: math.ceil(limits.exercise_cpu_seconds + limits.call_cpu_seconds),
+            resource.RLIMIT_NOFILE: _MAX_OPEN_FILES,
+            resource.RLIMIT_CORE: 1,  # unlike 0, this also stops a dump to a crash reporter
+        }
+        if settings["confine"]:
+            # Files and capabilities are given up once. Children inherit that, and add seccomp.
+            with _or_cannot_confine():
+                restrict_files(settings["secrets"], settings["landlock_rights"])
+                kernel.drop_capabilities()
+                self._try_confinement()
+        gc.freeze()  # else each child's first collection would copy every page
+
+    def _try_confinement(self) -> None:
+        for module in (os, np):  # root without capabilities can be shut out of a home folder
+            Path(str(module.__file__)).open("rb").close()
+        if (pid := os.fork()) == 0:
+            try:
+                kernel.load_filter(self._filter)
+                os._exit(0)
+            finally:
+                os._exit(1)
+        if os.waitpid(pid, 0)[1]:
+            raise CannotConfine("the kernel refuses seccomp filters")
+
+    def run(self, control: socket.socket) -> None:
+        while True:
+            command, descriptors, _, _ = socket.recv_fds(control, 64, 1)
+            if descriptors:
+                self._fork(descriptors[0])
+            elif command:
+                control.send(json.dumps(self.end(int(command))).encode())
+            else:
+                return
+
+    def end(self, pid: int) -> tuple[int, float]:
+        """Kill a child. Gives its exit code and the CPU seconds that it used."""
+        os.kill(pid, signal.SIGKILL)
+        _, status, usage = os.wait4(pid, 0)
+        self.children.remove(pid)
+        return os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
+
+    def _fork(self, descriptor: int) -> None:
+        parent = os.getpid()
+        if (pid := os.fork()) == 0:
+            try:
+                self._become_learner(parent, descriptor)
+            finally:
+                os._exit(1)
+        self.children.add(pid)
+        os.close(descriptor)
+
+    def _become_learner(self, parent: int, descriptor: int) -> NoReturn:
+        kernel.die_with_parent(parent)
+        os.dup2(1, 2)
+        os.closerange(3, descriptor)
+        os.closerange(descriptor + 1, 2**16)
+        connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
+        for kind, wanted in self._limits.items():
+            hard = resource.getrlimit(kind)[1]
+            limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(kind, (limit, limit))
+        if self._filter:
+            kernel.load_filter(self._filter)
+        serve(connection)

@@ -1,0 +1,85 @@
+"""The life of a learner's process, whether it was forked or spawned."""
+
+import importlib
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterable
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import NoReturn
+
+from grader.sandbox import wire
+from grader.sandbox.host import Host
+from grader.sandbox.limits import MissingPackage
+from grader.sandbox.loader import PACKAGE
+
+# Imported once, ahead of time, and not by each submission.
+_COMMON = ["numpy.random", "dataclasses", "fractions", "functools", "itertools", "math", "typing"]
+
+
+def warm_up(packages: Iterable[str]) -> None:
+    """Import the course's packages, then forget where they came from and the environment."""
+    for name in (*_COMMON, *packages):
+        try:
+            importlib.import_module(name)
+        except ImportError as error:
+            raise MissingPackage(f"{name} can't be imported ({error})") from error
+    standard = Path(os.__file__).parent
+    sys.path[:] = [
+        entry
+        for entry in sys.path
+        if Path(entry) == standard or Path(entry).name in ("lib-dynload", "DLLs")
+    ]
+    sys.dont_write_bytecode = True
+    del sys.argv[1:]
+    if sys.platform != "win32":  # Windows needs SYSTEMROOT to load a library
+        os.environ.clear()
+    os.putenv("OPENBLAS_NUM_THREADS", "1")  # for a BLAS that a package loads later
+
+
+def serve(connection: socket.socket) -> NoReturn:
+    """Say that we are ready, then answer requests until the other side hangs up."""
+    incoming = connection.makefile("rb")
+
+    def receive() -> bytes:
+        header = incoming.read(wire.HEADER.size)
+        if not header:
+            os._exit(0)
+        return header + incoming.read(wire.message_size(header) - len(header))
+
+    def last_words(number: int, frame: FrameType | None) -> None:
+        try:
+            host.report_stuck(frame)
+        finally:
+            os._exit(1)
+
+    host = Host(connection.sendall, receive)
+    sys.meta_path.append(_OwnModules(host))
+    if sys.platform != "win32":
+        signal.signal(signal.SIGUSR1, last_words)
+    try:
+        connection.sendall(os.getpid().to_bytes(4))
+        while True:
+            host.handle(receive())
+    finally:
+        os._exit(1)
+
+
+class _OwnModules:
+    """Lets `importlib.import_module` find the learner's modules, as `import` does."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def find_spec(self, name: str, *search: object, **more: object) -> ModuleSpec | None:
+        own = name.removeprefix(f"{PACKAGE}.")
+        return ModuleSpec(name, self) if self._host.loader.is_own(own) else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return self._host.loader.load(spec.name.removeprefix(f"{PACKAGE}."))
+
+    def exec_module(self, module: ModuleType) -> None:
+        """`create_module` has run it."""

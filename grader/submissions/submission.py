@@ -1,0 +1,21 @@
+"""What one learner handed in."""
+
+from dataclasses import dataclass, field
+
+from grader.sandbox.source import Modules
+
+
+class Unreadable(Exception):
+    """A submission that can't be marked at all. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    modules: Modules = field(default_factory=dict)
+    """By module name: the exercises that were handed in, and the learner's helper modules."""
+    answers: bytes | None = None
+    """The content of answers.toml."""
+    notes: tuple[str, ...] = ()
+    unreadable: str | None = None
+    """Why it can't be marked, if so."""

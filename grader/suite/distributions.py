@@ -1,0 +1,136 @@
+"""Checks on continuous random draws whose tails are no heavier than a normal distribution's."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.suite.describe import show
+from grader.suite.failure import Failure
+
+# Wald's sequential test. By Ville's inequality a right variance is refused with probability
+# below e^-27 (2 in 10^12), and one that is off by the margin is accepted below e^-14 (1 in 10^6).
+_REFUSE, _ACCEPT = -27.0, 14.0
+_MEAN_SIGMAS = 7.5
+_MOST_DRAWS = 500_000
+_MIN_FOR_CORRELATION = 40
+_MAX_CORRELATION = 0.9
+
+
+@dataclass(frozen=True)
+class Sample:
+    values: NDArray[np.float64]
+    variance: float
+    """Which of the allowed variances the draws have."""
+
+
+def expect_distribution(
+    draw: Callable[[], NDArray[Any]],
+    *,
+    variance: float | Sequence[float],
+    mean: float = 0.0,
+    margin: float = 0.1,
+    name: str = "the entries",
+) -> Sample:
+    """Call `draw` until it is sure whether the variance is right or off by `margin` or more.
+
+    Each draw should hold thousands of values (hundreds for a margin over 0.3).
+    """
+    first = [np.asarray(draw()), np.asarray(draw())]
+    _expect_no_repeats(first, name, "calls")
+    values = np.concatenate([_flat(array) for array in first])
+    spread = float(values.var())
+    if abs(values.mean() - mean) > _MEAN_SIGMAS * math.sqrt(spread / values.size):
+        raise Failure(
+            f"{name} should have mean {mean:g}, but have mean {values.mean():.3g}",
+            f"The draws are not centred on {mean:g}.",
+            symptom=["mean", float(values.mean() - mean) / math.sqrt(spread)],
+            tolerance=0.2,
+        )
+    allowed = np.atleast_1d(variance).tolist()
+    nearest = min(allowed, key=lambda wanted: abs(math.log(spread / wanted)))
+    while True:
+        observed = float(np.mean((values - mean) ** 2))
+        evidence = min(
+            values.size / 2 * (math.log(off) + observed / nearest * (1 / off - 1))
+            for off in (1 - margin, 1 + margin)
+        )
+        if evidence > _ACCEPT or (evidence > 0 and values.size > _MOST_DRAWS):
+            return Sample(values, nearest)
+        if not evidence > _REFUSE or values.size > _MOST_DRAWS:
+            wanted = " or ".join(dict.fromkeys(f"{value:.3g}" for value in allowed))
+            ratio = f" ({observed / nearest:.3g} times as much)" if len(allowed) == 1 else ""
+            raise Failure(
+                f"{name} should have variance {wanted}, but have variance {observed:.3g}{ratio}",
+                symptom=["variance", observed],
+                tolerance=5 * math.sqrt(4 / sum(array.size for array in first)),
+            )
+        values = np.concatenate([values, _flat(draw())])
+
+
+def expect_independent(
+    matrices: Sequence[NDArray[Any]], *, name: str = "the entries", between: str = "calls"
+) -> None:
+    """Fail if draws repeat within or between the matrices, or if rows or columns move together.
+
+    Rows and columns are compared where they hold 40 values or more.
+    """
+    _expect_no_repeats(matrices, name, between)
+    for lines, what in ((matrices[0], "rows"), (matrices[0].T, "columns")):
+        if len(lines) > 1 and lines.shape[1] >= _MIN_FOR_CORRELATION:
+            correlations = np.abs(np.corrcoef(lines)[np.triu_indices(len(lines), 1)])
+            if not correlations.max() < _MAX_CORRELATION:
+                _dependent(name, f"Some {what} are shifted or scaled copies of each other.")
+    for one, other in combinations(map(_flat, matrices), 2):
+        size = min(one.size, other.size)
+        if size >= _MIN_FOR_CORRELATION and not (
+            abs(np.corrcoef(one[:size], other[:size])[0, 1]) < _MAX_CORRELATION
+        ):
+            _dependent(name, f"Different {between} give scaled copies of the same draws.")
+
+
+def _flat(array: NDArray[Any]) -> NDArray[np.float64]:
+    if array.dtype.kind == "c" or not np.isfinite(array).all():
+        raise Failure("The draws should be real numbers, but hold nan, inf or complex ones.")
+    return np.ravel(array).astype(float, copy=False)
+
+
+def _repeats(values: NDArray[Any]) -> bool:
+    """Allows for the few chance repeats of float32."""
+    ordered = np.sort(np.abs(values))
+    return bool(np.count_nonzero(ordered[1:] == ordered[:-1]) > 10 + values.size // 100)
+
+
+def _expect_no_repeats(arrays: Sequence[NDArray[Any]], name: str, between: str) -> None:
+    flat = [_flat(array) for array in arrays]
+    if not _repeats(np.concatenate(flat)):
+        return
+    for array, values in zip(arrays, flat, strict=True):
+        if _repeats(values):
+            _dependent(name, _how_repeated(array, values))
+    _dependent(
+        name,
+        f"Two {between} get the same numbers: don't seed in the function, or reuse a result.",
+    )
+
+
+def _how_repeated(array: NDArray[Any], values: NDArray[np.float64]) -> str:
+    if (values == values[0]).all():
+        return f"Every entry is {'0' if values[0] == 0 else 'the same'}: draw each at random."
+    if array.ndim == 2 and (array == array[:1]).all() and len(array) > 1:
+        return "Every row is the same: make a separate draw for each entry."
+    if array.ndim == 2 and array.shape[1] > 1 and (array == array[:, :1]).all():
+        return "Each row repeats one number: make a separate draw for each entry."
+    if np.unique(values).size <= 3:
+        return f"The entries take only the values {show(np.unique(values))}: draw from a range."
+    if np.allclose(values, values.round(5), rtol=0, atol=1e-12):
+        return "The draws are rounded, so many are equal: return them at full precision."
+    return "The same numbers occur again and again: make a separate draw for each entry."
+
+
+def _dependent(name: str, advice: str) -> NoReturn:
+    raise Failure(f"{name} should be fresh, independent draws, but are not", advice, advice)

@@ -1,0 +1,33 @@
+"""Why a check failed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(eq=False)
+class Failure(BaseException):
+    """Ends a check. It is no `Exception`, so that `pytest.raises(Exception)` can't pass on it."""
+
+    detail: str
+    """What came back, beside what was expected."""
+    advice: str = ""
+    """The likely mistake, where the result alone shows it."""
+    symptom: Any = None
+    """What a known mistake must also produce to be named. None matches nothing."""
+    tolerance: float = 0.0
+    """For a symptom that is a statistic: the relative error within which two count as equal."""
+    file: str | None = None
+    line: int | None = None
+    not_started: bool = False
+    stopped: bool = False
+    """The code lost its process, so running it again to learn more would be slow."""
+    call: str = ""
+    step: int = 0
+    """How many requests the check had made."""
+
+    def __str__(self) -> str:
+        return "\n".join(part for part in (self.advice, self.call, self.detail) if part)
+
+
+class Rerun(BaseException):
+    """A top-level statement killed the process: run the check again without that statement."""

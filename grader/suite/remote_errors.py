@@ -1,0 +1,113 @@
+"""Exceptions from the learner's side, as feedback and as something that a suite can catch."""
+
+import builtins
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from grader.suite.failure import Failure
+from grader.text import one_line, shortened
+
+_ADVICE = {
+    "RecursionError": "A function calls itself without ever stopping.",
+    "MemoryError": "Your code asked for more memory than it may use: check the sizes.",
+    "SystemExit": "Your code calls exit: `return` the result instead.",
+    "SyntaxError": "Python can't read this file: mend the line shown.",
+    "PermissionError": "While it is checked, code can't use files, the network or other programs.",
+}
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int
+    function: str
+    code: str
+
+    def __str__(self) -> str:
+        within = f", in {self.function}" if self.function not in ("", "<module>") else ""
+        return f"{self.file}, line {self.line}{within}:  {self.code}"
+
+
+class Raised(NamedTuple):
+    """An exception as it arrives. With no class name, `message` is a sentence of the grader's."""
+
+    classes: tuple[str, ...]
+    message: str
+    frames: list[Frame]
+
+    @property
+    def summary(self) -> str:
+        return ": ".join(part for part in (self.classes[0], self.message) if part)
+
+    def failure(self, own_files: set[str]) -> Failure:
+        advice = next((_ADVICE[name] for name in self.classes if name in _ADVICE), "")
+        failure = failure_at(self.frames, self.summary, advice)
+        failure.symptom = self.summary
+        elsewhere = failure.file is not None and failure.file not in own_files
+        if "NotImplementedError" in self.classes and self.frames:
+            unfinished = self.frames[-1]
+            failure.advice = f"{unfinished.function} in {unfinished.file} is not written yet."
+            failure.not_started = not elsewhere
+        elif elsewhere:
+            failure.advice = f"The error comes from {failure.file}. {advice}".strip()
+        return failure
+
+
+class LearnerError(Exception):
+    """What a stand-in raises. It is also an instance of the built-in class that was raised."""
+
+    failure: Failure
+
+
+def failure_at(frames: list[Frame], summary: str, advice: str = "") -> Failure:
+    failure = Failure("\n".join([*map(str, frames), summary]), advice)
+    if frames:
+        failure.file, failure.line = frames[-1][:2]
+    return failure
+
+
+def read_frames(data: Any) -> list[Frame]:
+    frames = []
+    for frame in data[:5]:
+        match frame:
+            case str(file), int(line), str(function), str(code) if 0 < line < 2**31:
+                file, function, code = (one_line(shortened(t, 200)) for t in (file, function, code))
+                frames.append(Frame(file, line, function, code))
+            case _:
+                raise ValueError("not a frame")
+    return frames
+
+
+def read_classes(data: Any) -> tuple[str, ...]:
+    if not (isinstance(data, list) and data and all(isinstance(name, str) for name in data)):
+        raise ValueError("not class names")
+    return tuple(one_line(name[:100]) for name in data[-20:])
+
+
+def read_raised(data: Any) -> Raised:
+    classes, message, frames = data
+    if not isinstance(message, str):
+        raise ValueError("not a message")
+    return Raised(read_classes(classes), shortened(message, 1000), read_frames(frames))
+
+
+@lru_cache(maxsize=256)
+def local_class(classes: tuple[str, ...]) -> type[LearnerError]:
+    """A class that `except` and `pytest.raises` treat as they would the remote one."""
+    name = classes[0]
+    if (builtin := builtin_class(classes[:1], Exception)) and builtin is not Exception:
+        bases: tuple[type, ...] = (LearnerError, builtin)
+    elif len(classes) > 1 and name != "Exception":
+        bases = (local_class(classes[1:]),)
+    else:
+        return LearnerError
+    # Exception's own methods, since some built-in classes demand arguments of their own.
+    methods = {"__init__": BaseException.__init__, "__str__": BaseException.__str__}
+    return type(name, bases, methods)
+
+
+def builtin_class(classes: tuple[str, ...], base: type[Exception]) -> Any:
+    for name in classes:
+        found = vars(builtins).get(name)
+        if isinstance(found, type) and issubclass(found, base) and found is not ExceptionGroup:
+            return found
+    return None

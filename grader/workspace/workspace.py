@@ -1,0 +1,65 @@
+"""Finding and opening a workspace."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.course import Course, load_course
+from grader.course.course import MANIFEST
+from grader.errors import UsageError
+from grader.submissions import Submission
+from grader.submissions.files import own_files
+from grader.submissions.reading import from_files
+
+WORKSPACE_FORMAT = 1
+STATE = Path(".grader")
+SETTINGS = STATE / "workspace.toml"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    course: Course
+
+    @property
+    def state(self) -> Path:
+        """The folder for the grader's own files."""
+        return self.root / STATE
+
+    def module_path(self, exercise: str) -> Path:
+        return self.root / "exercises" / f"{exercise}.py"
+
+    def submission(self) -> Submission:
+        """The work as it is on disk now."""
+        found = from_files(own_files(self.root), self.course, self.root.name)
+        return found if found.modules or found.answers or self._has_code() else Submission(found.id)
+
+    def _has_code(self) -> bool:
+        return any(self.module_path(name).exists() for name in self.course.exercises)
+
+
+def find_workspace(start: Path) -> Workspace | None:
+    """The workspace that holds `start`. A learner's kit counts as one."""
+    for folder in (start.resolve(), *start.resolve().parents):
+        if (folder / SETTINGS).is_file():
+            return open_workspace(folder)
+        if (folder / MANIFEST).is_file() and not (folder / "solutions").is_dir():
+            return Workspace(folder, load_course(folder))
+    return None
+
+
+def open_workspace(root: Path) -> Workspace:
+    path = root / SETTINGS
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        version, course = settings["format"], settings.get("course")
+        folder = course and root / course
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(
+            f"{path} is damaged. Delete it and run `grader start {root}`: your work is kept."
+        ) from None
+    if version != WORKSPACE_FORMAT:
+        raise UsageError(f"{root} was made by a newer grader (format {version}): upgrade grader.")
+    if folder and not folder.is_dir():
+        raise UsageError(f"{path}: course: {folder} is gone. Set it to where the course is now.")
+    return Workspace(root, load_course(folder))

@@ -1,0 +1,16 @@
+"""Counting the parameters of a fully connected network."""
+
+
+def count_parameters(layer_sizes):
+    """Return the number of weights plus biases.
+
+    layer_sizes lists the neurons in each layer, the input first: [4, 5, 3] has 43 parameters.
+    It has two or more entries, which may repeat and may be 1. Leave the list unchanged.
+    """
+    ### BEGIN SOLUTION
+    total = 0
+    for layer in range(1, len(layer_sizes)):
+        n_in, n_out = layer_sizes[layer - 1], layer_sizes[layer]
+        total += n_out * n_in + n_out
+    return total
+    ### END SOLUTION

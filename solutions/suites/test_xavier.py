@@ -1,0 +1,51 @@
+import initializers as weights
+
+from grader.suite import expect_distribution, expect_shape, points, repeat
+
+
+@points(1)
+def test_shape(learner, rng):
+    """the shape is (n_out, n_in)"""
+    weights.expect_shapes(learner.xavier_init, rng)
+
+
+@points(3)
+def test_variance(learner, rng):
+    """mean 0 and variance 1/n_in or 2/(n_in + n_out)"""
+    sample = weights.expect_variance(learner.xavier_init, "xavier", *weights.ordinary_sizes(rng))
+    weights.expect_normal_or_uniform(sample)
+
+
+@points(2)
+def test_few_inputs(learner):
+    """the variance with few inputs and many outputs"""
+    weights.expect_variance(learner.xavier_init, "xavier", 2, 2000)
+    weights.expect_variance(learner.xavier_init, "xavier", 1, 4000)
+
+
+@points(1)
+def test_few_outputs(learner):
+    """the variance with many inputs and one output"""
+    weights.expect_variance(learner.xavier_init, "xavier", 4000, 1)
+
+
+@points(2)
+def test_independent(learner):
+    """fresh, independent draws"""
+    weights.expect_fresh(learner.xavier_init)
+
+
+@points(1)
+def test_one_formula(learner):
+    """one formula for every size"""
+    init, formulas = learner.xavier_init, []
+    for sizes in ((200, 4), (4, 200)):
+        variance = weights.expect_variance(init, "xavier", *sizes, margin=0.3).variance
+        formulas.append(weights.VARIANCES["xavier"](*sizes).index(variance))
+    weights.expect_one_formula(formulas)
+    # Both formulas give 1 here, and only here does an extra term in n_in + n_out show.
+    expect_distribution(
+        lambda: expect_shape(repeat(init, 1, 1, times=150), (150, 1, 1), "150 results together"),
+        variance=1.0,
+        margin=0.33,
+    )

@@ -1,0 +1,16 @@
+"""Xavier initialization, for tanh and sigmoid layers."""
+
+import numpy as np
+
+
+def xavier_init(n_in, n_out):
+    """Return an (n_out, n_in) matrix of random weights.
+
+    Each entry is a fresh, independent draw, normal or uniform, with mean 0. The variance is
+    1 / n_in or 2 / (n_in + n_out): choose one formula and keep to it for all sizes, down to 1.
+    Two calls give different numbers, so don't seed in here. Don't round.
+    """
+    ### BEGIN SOLUTION
+    std = np.sqrt(1 / n_in)
+    return np.random.normal(0, std, (n_out, n_in))
+    ### END SOLUTION
