@@ -6,21 +6,24 @@ import sys
 import typer
 
 from grader import __version__
-from grader.cli import learner, run
+from grader.cli import check, course, nbgrader, run, study, workspace
 from grader.errors import GraderError, UsageError
 from grader.text import printable
 
 app = typer.Typer(
-    help="Auto-graded exercises and quizzes.",
+    help="Auto-graded exercises and quizzes. With no command, opens the app on your workspace.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(learner.start)
-app.command()(learner.check)
-app.command()(learner.pack)
+app.command()(workspace.start)
+app.command()(check.check)
+app.command()(study.quiz)
+app.command()(workspace.pack)
 app.command()(run.run)
+app.add_typer(course.app, name="course")
+app.add_typer(nbgrader.app, name="nbgrader")
 
 
 @app.callback(invoke_without_command=True)
@@ -32,7 +35,7 @@ def home(
         typer.echo(f"grader {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        typer.echo(context.get_help())
+        study.open_app()
 
 
 def main() -> None:

@@ -30,7 +30,7 @@ def diagnose(outcomes: Outcomes, trials: Iterable[tuple[Mistake, Trial]]) -> dic
 
 def _explained(outcomes: Outcomes, trial: Trial) -> list[Check]:
     same: list[tuple[Check, Failure]] = []
-    whole = True
+    different = 0
     for check, mine in outcomes.items():
         theirs = trial(check)
         if theirs is None:
@@ -42,10 +42,11 @@ def _explained(outcomes: Outcomes, trial: Trial) -> list[Check]:
         if _same_failure(mine, theirs):
             same.append((check, mine))
         else:
-            whole = False
-    # A second mistake can hide the first in some checks. The rest then count only where the
+            different += 1
+    # A second mistake can hide the first in many checks. The rest then count only where the
     # agreement can't be chance, as it could be for a False, a shape or an exception.
-    return [check for check, mine in same if whole or _is_distinctive(mine)]
+    agrees = different == 0 or len(same) >= max(3, 2 * different)
+    return [check for check, mine in same if agrees or _is_distinctive(mine)]
 
 
 def _same_failure(mine: Failure, theirs: Failure) -> bool:

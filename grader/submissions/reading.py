@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from importlib.util import decode_source
 from pathlib import Path, PurePosixPath
 
@@ -15,6 +16,7 @@ from grader.submissions.files import (
     with_zips_opened,
     zip_files,
 )
+from grader.submissions.notebook import from_notebooks
 from grader.submissions.submission import Submission, Unreadable
 from grader.text import listed, one_line, shortened
 
@@ -68,18 +70,26 @@ def _recognise(files: list[File], course: Course, name: str) -> Submission:
     above = [f for f in files if f.path.parent in top.parents and _role(f.path, course) == _ANSWERS]
     answers = _read_answers(by_role.pop(_ANSWERS, above))
     others = [file for file in by_role.pop(None, []) if file.path.suffix.lower() == ".py"]
-    modules = {str(role): [reader.choose(copies)] for role, copies in by_role.items()}
+    modules: dict[str, Sequence[Chunk]] = {
+        str(role): [reader.choose(copies)] for role, copies in by_role.items()
+    }
     helpers = {file.path.stem: reader.read(file) for file in others}
     _adopt_missing(modules, list(helpers.values()), course)
+    if notebooks := [file for file in files if file.path.suffix.lower() == ".ipynb"]:
+        whole = course.exercises.keys() <= modules.keys()
+        if not whole and (found := from_notebooks(notebooks, course, name, required=not modules)):
+            modules = dict(found.modules) | modules
+            answers = found.answers if answers is None else answers
+            reader.notes += found.notes
     if not modules and answers is None:
-        found = listed(str(file.path) for file in files) or "no files"
+        seen = listed(str(file.path) for file in files) or "no files"
         problems = "".join(
             f" {chunk.problem}" for chunk in list(helpers.values())[:3] if chunk.problem
         )
         raise Unreadable(
             f"Nothing of the course {course.id} was recognised. Expected files such as "
             f"{next(iter(course.exercises), 'answers')}.{'py' if course.exercises else 'toml'}; "
-            f"found {found}.{problems}"
+            f"found {seen}.{problems}"
         )
     importable = {stem: [chunk] for stem, chunk in helpers.items() if stem.isidentifier()}
     return Submission(name, importable | modules, answers, tuple(reader.notes))
@@ -118,7 +128,9 @@ def _top_folder(files: list[File], course: Course) -> PurePosixPath:
     return shallowest[0]
 
 
-def _adopt_missing(modules: dict[str, list[Chunk]], others: list[Chunk], course: Course) -> None:
+def _adopt_missing(
+    modules: dict[str, Sequence[Chunk]], others: list[Chunk], course: Course
+) -> None:
     """Look in the other files for each exercise that has no file of its own.
 
     A `relu` in forward.py is only a helper. But if that file is all there is, and lies outside

@@ -139,8 +139,13 @@ def _array_difference(got: Any, expected: NDArray[Any], tolerance: float) -> Dif
 
 
 def _wrong_entries(got: NDArray[Any], expected: NDArray[Any], tolerance: float) -> Any:
-    if expected.dtype.kind in "biu" or expected.size == 0:
+    if expected.size == 0 or expected.dtype.kind == "b":
         return got != expected
+    if expected.dtype.kind in "iu":
+        if got.dtype.kind in "biu":
+            return got != expected
+        # Floats may carry rounding noise, but never enough to pass for another whole number.
+        return ~(abs(got - expected) <= min(0.01, tolerance * max(1, abs(expected).max())))
     largest = abs(expected).max()
     if largest < np.inf:
         return ~(abs(got - expected) <= tolerance * max(1.0, largest))

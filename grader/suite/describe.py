@@ -24,7 +24,7 @@ def show(value: Any, depth: int = 0) -> str:
     if isinstance(value, np.generic):
         return show(value.item())
     if isinstance(value, float):
-        return repr(float(f"{value:.6g}"))
+        return repr(float(f"{value:.6g}") + 0.0)  # adding turns -0.0 into 0.0
     if isinstance(value, str):
         return json.dumps(shortened(value, _LINE_WIDTH), ensure_ascii=False)
     if isinstance(value, list | tuple | set | dict):
@@ -80,13 +80,22 @@ def show_arguments(
     names: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> tuple[str, dict[str, str]]:
     """The text between a call's brackets, and the values of the arguments that it only names."""
-    parts, named = [], {}
+    parts: list[str] = []
+    named: dict[str, str] = {}
     for position, (name, value) in enumerate([*zip(names, args, strict=True), *kwargs.items()]):
         text = show(value)
         if len(text) > _INLINE_WIDTH or _holds_array(value):
-            named[name], text = text, name
+            named |= show_named(name, value)
+            text = name
         parts.append(text if position < len(args) else f"{name}={text}")
     return ", ".join(parts), named
+
+
+def show_named(name: str, value: Any) -> dict[str, str]:
+    """A short list of arrays is easier to read with each on a line of its own."""
+    if isinstance(value, list | tuple) and _holds_array(value) and len(value) <= 4:
+        return {f"{name}[{index}]": show(item) for index, item in enumerate(value)}
+    return {name: show(value)}
 
 
 def _holds_array(value: Any) -> bool:

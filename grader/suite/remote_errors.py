@@ -14,6 +14,13 @@ _ADVICE = {
     "SyntaxError": "Python can't read this file: mend the line shown.",
     "PermissionError": "While it is checked, code can't use files, the network or other programs.",
 }
+_ADVICE_BY_MESSAGE = {
+    "truth value of an array": "`if`, `and`, `or` and `max` can't take a whole array.",
+    "could not be broadcast": "Two arrays' shapes don't fit: print each `.shape` before this line.",
+    "mismatch in its core dimension": "In A @ B, A needs as many columns as B has rows.",
+    "not aligned": "In np.dot(A, B), A needs as many columns as B has rows.",
+    "Cannot cast ufunc": "`+=` and its kin can't put floats into an array of integers.",
+}
 
 
 class Frame(NamedTuple):
@@ -40,6 +47,9 @@ class Raised(NamedTuple):
 
     def failure(self, own_files: set[str]) -> Failure:
         advice = next((_ADVICE[name] for name in self.classes if name in _ADVICE), "")
+        advice = next(
+            (say for sign, say in _ADVICE_BY_MESSAGE.items() if sign in self.message), advice
+        )
         failure = failure_at(self.frames, self.summary, advice)
         failure.symptom = self.summary
         elsewhere = failure.file is not None and failure.file not in own_files

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from grader.suite.comparison import difference
-from grader.suite.describe import parameter_names, show, show_arguments
+from grader.suite.describe import parameter_names, show, show_arguments, show_named
 from grader.suite.failure import Failure
 
 if TYPE_CHECKING:
@@ -40,10 +40,11 @@ class Call:
     def parts(self) -> tuple[str, dict[str, str]]:
         origin = self.function._origin
         owner, earlier = origin.made_by.parts() if origin.made_by else ("", {})
-        assigned = {name: show(value) for name, value in origin.assigned.items()}
+        for name, value in origin.assigned.items():
+            earlier |= show_named(name, value)
         arguments, named = show_arguments(self.names, self.args, self.kwargs)
         callee = ".".join(part for part in (owner, origin.name) if part)
-        return f"{callee}({arguments})", earlier | assigned | named
+        return f"{callee}({arguments})", earlier | named
 
     def __str__(self) -> str:
         text, named = self.parts()

@@ -1,4 +1,4 @@
-"""The commands that a learner types."""
+"""`grader start` and `grader pack`."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.cli.output import show
 from grader.errors import UsageError
 from grader.text import counted, listed
 
@@ -61,26 +60,6 @@ def start(
         "  grader quiz     go straight to the quiz\n"
         "  grader pack     zip your work for handing in"
     )
-
-
-def check(
-    ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Exercises or quizzes to check.")
-    ] = None,
-) -> None:
-    """Check your own work. Exits 0 once all of it passes."""
-    from grader.marking.runs import open_marker
-    from grader.marking.sandboxes import fresh_seed, use_one_blas_thread
-    from grader.sandbox.launch import Confinement
-    from grader.workspace.checking import check_workspace
-
-    use_one_blas_thread()
-    workspace = workspace_here()
-    only = [Path(name).stem for name in ids or ()]  # exercises/forward.py, as a shell completes it
-    with open_marker(workspace.course, only, Confinement.IF_POSSIBLE) as marker:
-        lines, passed = check_workspace(workspace, marker, fresh_seed())
-    show(lines)
-    raise typer.Exit(0 if passed else 1)
 
 
 def pack(
