@@ -1,5 +1,6 @@
 """The command line: argument parsing only. Commands import what they need when they run."""
 
+import gc
 import io
 import sys
 
@@ -39,6 +40,7 @@ def home(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # the default collects hundreds of times during imports alone
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would choke on ✓
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

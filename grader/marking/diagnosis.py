@@ -1,7 +1,7 @@
 """Names a learner's mistake by finding a known one that fails in the same way."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,37 +16,41 @@ Trial = Callable[[Check], Failure | None]
 """How a known mistake fares in a check."""
 
 
-def diagnose(outcomes: Outcomes, trials: Iterable[tuple[Mistake, Trial]]) -> dict[Check, Mistake]:
+def diagnose(outcomes: Outcomes, trials: Sequence[tuple[Mistake, Trial]]) -> dict[Check, Mistake]:
     """For each failed check, the known mistake that explains it and the most others besides."""
-    if all(failure is None or failure.symptom is None for failure in outcomes.values()):
-        return {}
-    explained = [(mistake, _explained(outcomes, trial)) for mistake, trial in trials]
     named: dict[Check, Mistake] = {}
-    for mistake, checks in sorted(explained, key=lambda pair: -len(pair[1])):
-        for check in checks:
-            named.setdefault(check, mistake)
+    for check, failure in outcomes.items():
+        if failure is None or failure.symptom is None or check in named:
+            continue
+        explained = [(mistake, _explained(outcomes, trial, check)) for mistake, trial in trials]
+        for mistake, checks in sorted(explained, key=lambda pair: -len(pair[1])):
+            named = dict.fromkeys(checks, mistake) | named
     return named
 
 
-def _explained(outcomes: Outcomes, trial: Trial) -> list[Check]:
+def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
+    """The failures that a mistake explains; none, and quickly, unless `wanted` is among them."""
     same: list[tuple[Check, Failure]] = []
     different = 0
     for check, mine in outcomes.items():
         theirs = trial(check)
-        if theirs is None:
-            continue
-        if mine is None or (
-            theirs.step < mine.step and not theirs.tolerance and not mine.tolerance
-        ):
+        if theirs and (mine is None or _fails_sooner(theirs, mine)):
             return []  # the learner is right where this mistake is wrong
-        if _same_failure(mine, theirs):
+        if theirs and mine and _same_failure(mine, theirs):
             same.append((check, mine))
-        else:
+        elif check is wanted:
+            return []
+        elif theirs:
             different += 1
     # A second mistake can hide the first in many checks. The rest then count only where the
     # agreement can't be chance, as it could be for a False, a shape or an exception.
     agrees = different == 0 or len(same) >= max(3, 2 * different)
     return [check for check, mine in same if agrees or _is_distinctive(mine)]
+
+
+def _fails_sooner(one: Failure, other: Failure) -> bool:
+    # How many draws a statistical check takes is itself a matter of chance.
+    return one.step < other.step and not one.tolerance and not other.tolerance
 
 
 def _same_failure(mine: Failure, theirs: Failure) -> bool:

@@ -73,7 +73,7 @@ class Knowledge:
             )
 
     def diagnose(self, outcomes: Outcomes, seed: int) -> dict[Check, Mistake]:
-        return diagnose(outcomes, ((known, self._trial(known, seed)) for known in self._mistakes))
+        return diagnose(outcomes, [(known, self._trial(known, seed)) for known in self._mistakes])
 
     def close(self) -> None:
         while self._trials:

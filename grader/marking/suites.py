@@ -30,10 +30,16 @@ class Check:
     title: str
     weight: float
     item: pytest.Function
+    plain: bool
+    """Whether it is a bare function that asks for our fixtures alone."""
 
     def run(self) -> None:
         """Run the test function with its fixtures. No report or traceback is rendered."""
         item = self.item
+        if self.plain:  # pytest's fixture machinery would take as long as many a check
+            subject = item.stash[plugin.SUBJECT]
+            item.obj(**{name: getattr(subject, name) for name in item._fixtureinfo.argnames})
+            return
         state = item.session._setupstate
         item._initrequest()
         # Tearing down as far as the module keeps module-scoped fixtures for the next check.
@@ -129,6 +135,20 @@ def _import_problem(path: Path, error: BaseException) -> CourseError:
     return CourseError(f"{where}: the suite can't be loaded: {type(error).__name__}: {error}")
 
 
+def _is_plain(item: pytest.Function) -> bool:
+    fixtures = item._fixtureinfo.name2fixturedefs
+    return (
+        item.cls is None
+        and not (inspect.iscoroutinefunction(item.obj) or inspect.isasyncgenfunction(item.obj))
+        and all(
+            name in fixtures and fixtures[name][-1].func.__module__ == plugin.__name__
+            for name in item.fixturenames
+            if name != "request"
+        )
+        and "request" not in item._fixtureinfo.argnames
+    )
+
+
 def _check(item: pytest.Function) -> Check:
     where = f"{item.path}: {item.name}"
     for mark in item.iter_markers():
@@ -141,4 +161,6 @@ def _check(item: pytest.Function) -> Check:
     name = item.originalname.removeprefix("test_")
     title = (inspect.getdoc(item.function) or name.replace("_", " ")).partition("\n")[0]
     case = item.name.removeprefix(item.originalname)
-    return Check(name + case, f"{title.removesuffix('.')} {case}".strip(), weight, item)
+    return Check(
+        name + case, f"{title.removesuffix('.')} {case}".strip(), weight, item, _is_plain(item)
+    )

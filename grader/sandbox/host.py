@@ -9,6 +9,7 @@ A request is `[operation, *arguments]`. The messages that come back are
 
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -107,8 +108,12 @@ class Host:
     ) -> list[object]:
         return [function(*args, **kwargs), [args, kwargs] if watch else None]
 
-    def _repeat(self, function: Callable[..., object], args: list[Any], times: int) -> list[object]:
-        return [function(*args) for _ in range(times)]
+    def _repeat(self, function: Callable[..., object], args: list[Any], times: int) -> object:
+        results: list[Any] = [function(*args) for _ in range(times)]
+        if {type(result) for result in results} == {np.ndarray}:
+            with suppress(ValueError):  # one array is far quicker to send than many
+                return np.array(results)
+        return results
 
     def _get(self, owner: object, name: str) -> object:
         return getattr(owner, name)

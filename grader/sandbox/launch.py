@@ -32,6 +32,8 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THRE
 _ENVIRONMENT = ONE_THREAD | {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
+    "MALLOC_TRIM_THRESHOLD_": str(2**24),  # reuse freed pages: faulting in new ones is slow
+    "MALLOC_MMAP_THRESHOLD_": str(2**22),
     "MALLOC_ARENA_MAX": "1",  # each arena would take 64 MiB of the memory limit
 }
 

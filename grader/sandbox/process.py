@@ -101,7 +101,7 @@ class RemoteProcess:
     def _read(self) -> bool:
         """Wait up to a tick for more bytes. False once the other side has hung up."""
         try:
-            data = self._connection.recv(2**17)
+            data = self._connection.recv(2**16)
         except TimeoutError:
             return True
         except ConnectionError:

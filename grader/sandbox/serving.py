@@ -11,13 +11,24 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import NoReturn
 
+import numpy as np
+
 from grader.sandbox import wire
 from grader.sandbox.host import Host
 from grader.sandbox.limits import MissingPackage
 from grader.sandbox.loader import PACKAGE
+from grader.sandbox.source import Chunk
 
 # Imported once, ahead of time, and not by each submission.
 _COMMON = ["numpy.random", "dataclasses", "fractions", "functools", "itertools", "math", "typing"]
+_REHEARSAL = """
+import numpy as np
+
+def rehearse(arrays):
+    z = np.dot(arrays[0], np.random.randn(2, 2)) @ np.random.default_rng().normal(0, 1, (2, 2)) + 1
+    z = np.tanh(np.maximum(z, 0)) * np.sqrt(2 / 3) - np.random.uniform(-1, 1, z.shape)
+    return [np.exp(z - z.max(axis=0)) / np.where(z > 0, 1, z).sum(axis=0), np.zeros((2, 1))]
+"""
 
 
 def warm_up(packages: Iterable[str]) -> None:
@@ -27,6 +38,7 @@ def warm_up(packages: Iterable[str]) -> None:
             importlib.import_module(name)
         except ImportError as error:
             raise MissingPackage(f"{name} can't be imported ({error})") from error
+    _rehearse()
     standard = Path(os.__file__).parent
     sys.path[:] = [
         entry
@@ -38,6 +50,19 @@ def warm_up(packages: Iterable[str]) -> None:
     if sys.platform != "win32":  # Windows needs SYSTEMROOT to load a library
         os.environ.clear()
     os.putenv("OPENBLAS_NUM_THREADS", "1")  # for a BLAS that a package loads later
+
+
+def _rehearse() -> None:
+    """Python and NumPy set much up on first use. Do that here, and not in every child."""
+    replies: list[bytes] = []
+    for _ in range(8):
+        host = Host(replies.append, bytes)
+        source = {"rehearsal": [Chunk("rehearsal.py", _REHEARSAL)]}
+        host.handle(wire.encode(["load", "rehearsal", source, [], 0, [], {}], id))
+        function = wire.decode(replies[-1], lambda found: found)[1][1]["rehearse"][0]
+        call = ["call", ..., ([np.ones((2, 2))],), {}, True]
+        host.handle(wire.encode(call, lambda _, number=function: number))  # type: ignore[misc]
+        host.loader.close()
 
 
 def serve(connection: socket.socket) -> NoReturn:

@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+import numpy as np
 import pytest
 from numpy.typing import NDArray
 
@@ -71,13 +72,20 @@ class Compare:
         observed = perform(call, watch=watch)
         if watch:
             expect_same_arguments(call, observed)
-        args, kwargs = deepcopy((call.args, call.kwargs))
+        args, kwargs = _copied(call.args), _copied(call.kwargs)
         expected = call.function._origin.twin(*args, **kwargs)
         expect(call.result, expected, part=self.part, tolerance=self.tolerance)
         return call.result
 
 
 compare = Compare()
+
+
+def _copied(value: Any) -> Any:
+    """`deepcopy`, with a short cut for the usual lists of arrays."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_copied, value))
+    return value.copy() if type(value) is np.ndarray else deepcopy(value)
 
 
 def _failure(found: Difference, name: str, part: PartNames | None, symptom: Any) -> Failure:

@@ -33,10 +33,12 @@ def expect_distribution(
     *,
     variance: float | Sequence[float],
     mean: float = 0.0,
-    margin: float = 0.1,
+    margin: float = 0.09,
     name: str = "the entries",
 ) -> Sample:
     """Call `draw` until it is sure whether the variance is right or off by `margin` or more.
+
+    The margin is a share of the larger of the two, so the default refuses 10% either way.
 
     Each draw should hold thousands of values (hundreds for a margin over 0.3).
     """
@@ -57,7 +59,7 @@ def expect_distribution(
         observed = float(np.mean((values - mean) ** 2))
         evidence = min(
             values.size / 2 * (math.log(off) + observed / nearest * (1 / off - 1))
-            for off in (1 - margin, 1 + margin)
+            for off in (1 - margin, 1 / (1 - margin))
         )
         if evidence > _ACCEPT or (evidence > 0 and values.size > _MOST_DRAWS):
             return Sample(values, nearest)

@@ -30,6 +30,14 @@ class Subject:
     reference: ModuleType
     seed: int
 
+    @property
+    def learner(self) -> ModuleStandIn:
+        return ModuleStandIn(self.session, self.reference)
+
+    @property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
 
 SUBJECT = pytest.StashKey[Subject]()
 
@@ -63,8 +71,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture
 def learner(request: pytest.FixtureRequest) -> ModuleStandIn:
     """The learner's module."""
-    subject = _subject(request)
-    return ModuleStandIn(subject.session, subject.reference)
+    return _subject(request).learner
 
 
 @pytest.fixture
@@ -76,7 +83,7 @@ def reference(request: pytest.FixtureRequest) -> ModuleType:
 @pytest.fixture
 def rng(request: pytest.FixtureRequest) -> np.random.Generator:
     """A generator that depends on the run's seed and on this check alone."""
-    return np.random.default_rng(_subject(request).seed)
+    return _subject(request).rng
 
 
 def _subject(request: pytest.FixtureRequest) -> Subject:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
+
 from grader.suite.comparison import difference
 from grader.suite.describe import parameter_names, show, show_arguments, show_named
 from grader.suite.failure import Failure
@@ -206,11 +208,15 @@ def observe(function: StandIn, /, *args: Any, **kwargs: Any) -> Observed:
     return perform(Call(function, args, kwargs), watch=True)
 
 
-def repeat(function: StandIn, /, *args: Any, times: int) -> list[Any]:
-    """The results of many calls with the same arguments, in one round trip."""
+def repeat(function: StandIn, /, *args: Any, times: int) -> Any:
+    """The results of many calls with the same arguments, in one round trip.
+
+    Arrays of one shape come stacked in one array, and anything else in a list.
+    """
     session = function._session
     session.last_call = Call(function, args, {})
     results = session.request("repeat", function, args, times)
-    if not isinstance(results, list) or len(results) != times:
+    is_sized = isinstance(results, list) or (isinstance(results, np.ndarray) and results.ndim)
+    if not is_sized or len(results) != times:
         session.garbled()
     return results

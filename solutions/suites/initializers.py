@@ -32,7 +32,7 @@ def expect_shapes(init, rng):
         matrix(init, n_in, n_out)
 
 
-def expect_variance(init, method, n_in, n_out, margin=0.1):
+def expect_variance(init, method, n_in, n_out, margin=0.09):
     return expect_distribution(
         lambda: matrix(init, n_in, n_out), variance=VARIANCES[method](n_in, n_out), margin=margin
     )

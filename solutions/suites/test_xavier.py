@@ -45,7 +45,7 @@ def test_one_formula(learner):
     weights.expect_one_formula(formulas)
     # Both formulas give 1 here, and only here does an extra term in n_in + n_out show.
     expect_distribution(
-        lambda: expect_shape(repeat(init, 1, 1, times=150), (150, 1, 1), "150 results together"),
+        lambda: expect_shape(repeat(init, 1, 1, times=200), (200, 1, 1), "200 results together"),
         variance=1.0,
         margin=0.33,
     )
