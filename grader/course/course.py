@@ -96,14 +96,20 @@ class Course:
             for name in dict.fromkeys([*self.exercises, *helpers])
         }
 
+    def modules_with(self, exercise: str, source: str) -> dict[str, list[Chunk]]:
+        """The solutions, with other source in the place of one."""
+        return self.solution_modules | {exercise: [Chunk(f"exercises/{exercise}.py", source)]}
+
     def lesson(self, exercise: str) -> Lesson:
         path = self.root / "exercises" / "lessons" / f"{exercise}.md"
         title = self.exercises[exercise].title
         return read_lesson(read_text(path) if path.exists() else f"# {title}", path)
 
     def mistakes(self, exercise: str) -> list[Mistake]:
-        path = self.mistakes_path(exercise)
-        return read_model(path, MistakeFile).mistake if path.exists() else []
+        return self._mistake_file(exercise).mistake
+
+    def equivalent_mutants(self, exercise: str) -> list[str]:
+        return self._mistake_file(exercise).equivalent
 
     def mistaken_source(self, exercise: str, mistake: Mistake) -> str:
         source = self.solution_modules[exercise][0].text
@@ -168,6 +174,10 @@ class Course:
             name = path.relative_to(self.root).as_posix()
             digest.update(f"{name}\0{len(content)}\0".encode() + content)
         return digest.hexdigest()
+
+    def _mistake_file(self, exercise: str) -> MistakeFile:
+        path = self.mistakes_path(exercise)
+        return read_model(path, MistakeFile) if path.exists() else MistakeFile()
 
     def _read_quiz(self, name: str, points: float) -> Quiz:
         path = self.root / "quizzes" / f"{name}.toml"

@@ -126,6 +126,8 @@ class Mistake(Model):
 class MistakeFile(Model):
     """solutions/mistakes/<id>.toml"""
 
+    equivalent: list[str] = []
+    """Mutated lines that are as right as the solution, which `verify` then stops listing."""
     mistake: list[Mistake] = []
 
     @model_validator(mode="after")

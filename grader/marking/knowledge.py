@@ -9,7 +9,7 @@ from grader.marking.attempts import attempt
 from grader.marking.diagnosis import Outcomes, diagnose
 from grader.marking.suites import Check
 from grader.sandbox.loader import Loader
-from grader.sandbox.source import Chunk, Modules
+from grader.sandbox.source import Modules
 from grader.sandbox.tracebacks import describe_error
 from grader.suite.failure import Failure
 from grader.suite.remote_errors import read_raised
@@ -89,9 +89,9 @@ class Knowledge:
             self._seed = seed
         name = mistake.id if mistake else None
         if name not in self._trials:
-            modules = dict(self.course.solution_modules)
+            modules = self.course.solution_modules
             if mistake:
                 source = self.course.mistaken_source(self.exercise, mistake)
-                modules[self.exercise] = [Chunk(modules[self.exercise][0].file, source)]
+                modules = self.course.modules_with(self.exercise, source)
             self._trials[name] = _Trial(self, modules, seed)
         return self._trials[name]

@@ -123,6 +123,12 @@ class Marker:
         program = self._program(submission, exercise, seed, {})
         return self._with_retries(partial(self._run_examples, program, _carry_on))
 
+    def passes(self, submission: Submission, exercise: str, seed: int) -> bool:
+        """Whether it earns full marks. Quick, since it stops at the first failure."""
+        knowledge = self.rubric.knowledge[exercise]
+        with self.session(submission, exercise, seed) as session:
+            return not any(attempt(c, session, knowledge.reference, seed) for c in knowledge.checks)
+
     @contextmanager
     def session(
         self, submission: Submission, exercise: str, seed: int, interrupt: Interrupt = _carry_on
