@@ -1,5 +1,6 @@
 """The report: what marking produces, and every output format reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,9 +47,21 @@ class SubmissionResult:
     items: tuple[ItemResult, ...] = ()
     message: str | None = None
     notes: tuple[str, ...] = ()
+    late: bool = False
+    """Whether the LMS marked it as late. No penalty is applied."""
 
     def reaches(self, percent: float) -> bool:
         return self.score is not None and self.score >= self.max_score * percent / 100 - 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A score that a regrade changed. It is None where the submission had no mark."""
+
+    submission: str
+    item: str
+    before: float | None
+    after: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,4 +72,9 @@ class Report:
     seed: int
     confined: bool
     versions: dict[str, str]
-    submissions: tuple[SubmissionResult, ...]
+    submissions: Sequence[SubmissionResult]
+    """A class's results are read from disk each time, so go through them in one pass."""
+    unmatched: tuple[str, ...] = ()
+    """The files of a class that belong to no one."""
+    changes: tuple[Change, ...] | None = None
+    """None unless this is a regrade."""

@@ -32,6 +32,13 @@ def open_marker(course: Course, only: Sequence[str], confinement: Confinement) -
         raise
 
 
+def versions() -> dict[str, str]:
+    """Of what, beside the course and the seed, can change a mark."""
+    import numpy as np
+
+    return {"grader": __version__, "python": platform.python_version(), "numpy": np.__version__}
+
+
 class Run:
     """One course, selection and seed, applied to any number of submissions."""
 
@@ -49,6 +56,7 @@ class Run:
             )
         self.course, self.only, self.seed, self.confinement = course, only, seed, confinement
         self.items = course.select(only)
+        self.max_score = round(float(sum(item.points for item in self.items)), 6)
         self.confined = confinement is Confinement.REQUIRED
         """False until it is known, where confinement is not required."""
 
@@ -72,23 +80,14 @@ class Run:
             with Marker(rubric, start_sandbox(self.course, self.confinement)) as own:
                 yield partial(own.mark, seed=self.seed)
 
-        def lost(submission: Submission) -> SubmissionResult:
-            reason = "The grader failed, and gave no mark: its worker died on every try."
-            return SubmissionResult(
-                submission.id, "grader_error", None, rubric.max_score, (), reason
-            )
-
-        with closing(run_tasks(submissions, setup, jobs, lost)) as results:
+        with closing(run_tasks(submissions, setup, jobs, self.lost)) as results:
             yield from results
 
-    def report(self, results: Iterable[SubmissionResult]) -> Report:
-        import numpy as np
+    def lost(self, submission: Submission) -> SubmissionResult:
+        reason = "The grader failed, and gave no mark: its worker died on every try."
+        return SubmissionResult(submission.id, "grader_error", None, self.max_score, (), reason)
 
-        versions = {
-            "grader": __version__,
-            "python": platform.python_version(),
-            "numpy": np.__version__,
-        }
+    def report(self, results: Iterable[SubmissionResult]) -> Report:
         course = self.course
         return Report(
             REPORT_FORMAT,
@@ -96,6 +95,6 @@ class Run:
             course.hash,
             self.seed,
             self.confined,
-            versions,
+            versions(),
             tuple(results),
         )

@@ -44,13 +44,13 @@ def run_tasks(
     try:
         hand_out()
         while busy:
-            worker = busy.pop(wait(list(busy))[0])
+            worker = busy[wait(list(busy))[0]]
             position, task = worker.task
             try:
                 result = worker.connection.recv()
-                idle.append(worker)
+                idle.append(busy.pop(worker.connection))
             except (EOFError, OSError):
-                worker.stop()
+                busy.pop(worker.connection).stop()
                 worker.join()
                 deaths[position] += 1
                 if deaths[position] < TRIES:
@@ -75,9 +75,14 @@ class _Worker(Generic[Task, Result]):
         self.connection, theirs = multiprocessing.Pipe()
         # Forked, so that the suites are imported and collected once for all workers.
         context = multiprocessing.get_context("fork")
-        self._process = context.Process(target=_work, args=(setup, theirs, os.getpid()))
-        self._process.start()
-        theirs.close()
+        arguments = (setup, theirs, self.connection, os.getpid())
+        self._process = context.Process(target=_work, args=arguments, daemon=True)
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # until it is ready for one
+        try:
+            self._process.start()
+        finally:
+            theirs.close()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def give(self, task: tuple[int, Task]) -> None:
         self.task = task
@@ -94,18 +99,22 @@ class _Worker(Generic[Task, Result]):
         self.connection.close()
 
 
-def _work(setup: Setup[Task, Result], connection: Connection, parent: int) -> None:
+def _work(
+    setup: Setup[Task, Result], connection: Connection, parents_end: Connection, parent: int
+) -> None:
+    parents_end.close()  # so that the parent's death ends the connection
     if sys.platform == "linux":
         die_with_parent(parent)
     signal.signal(signal.SIGINT, lambda *_: None)  # the parent decides what Ctrl-C means
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     try:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with setup() as perform:
             while True:
                 connection.send(perform(connection.recv()))
     except (UsageError, GraderError) as error:
         connection.send(error)
-    except (KeyboardInterrupt, EOFError, BrokenPipeError):
+    except (KeyboardInterrupt, EOFError, ConnectionError):
         pass
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,5 +1,6 @@
 """Results as lines of text. Each line has a style, but reads the same without it."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -28,9 +29,17 @@ def submission_lines(result: SubmissionResult) -> Iterator[Line]:
 def summary_line(result: SubmissionResult) -> Line:
     if result.score is None:
         return Line(f"! {result.id}: {result.status.replace('_', ' ')}. {result.message}", "failed")
-    percent = int(result.score / result.max_score * 1000 + 1e-6) / 10  # 99.96 is not 100
-    score = f"{marks(result.score)}/{marks(result.max_score)} ({percent:g}%)"
-    return Line(_spread(result.id, score), "heading")
+    name = f"{result.id} (late)" if result.late else result.id
+    return Line(_spread(name, standing(result.score, result.max_score)), "heading")
+
+
+def standing(score: float, most: float) -> str:
+    """As in "6/10 (60%)"."""
+    return f"{marks(score)}/{marks(most)} ({percent(score, most):g}%)" if most else "no marks shown"
+
+
+def percent(score: float, most: float) -> float:
+    return int(score / most * 1000 + 1e-6) / 10  # 99.96 is not 100
 
 
 def item_lines(item: ItemResult) -> Iterator[Line]:
@@ -86,4 +95,12 @@ def _standing(item: ItemResult) -> str:
 
 
 def _spread(left: str, right: str) -> str:
-    return f"{left}  {right.rjust(WIDTH - len(left) - 2)}".rstrip()
+    return f"{left}  {right.rjust(WIDTH - _columns(left) - 2)}".rstrip()
+
+
+def _columns(text: str) -> int:
+    """A Chinese character takes two columns of a terminal, and a combining accent none."""
+    return sum(
+        0 if unicodedata.category(c) == "Mn" else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )

@@ -19,3 +19,5 @@ class Submission:
     notes: tuple[str, ...] = ()
     unreadable: str | None = None
     """Why it can't be marked, if so."""
+    top: str = "."
+    """The wrapper folders that were entered. The modules' file names start below them."""
