@@ -1,5 +1,69 @@
 """`grader nbgrader`."""
 
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from grader.cli.output import show
+from grader.errors import UsageError
+
 app = typer.Typer(help="Use a course through nbgrader.", no_args_is_help=True)
+
+Unconfined = Annotated[
+    bool, typer.Option("--unconfined", help="Go on even where code can't be confined.")
+]
+
+
+@app.command()
+def init(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="An nbgrader course folder, new or in use.")
+    ],
+    course: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The course. Default: the bundled one.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Set just this item. Repeatable.")
+    ] = None,
+    unconfined: Unconfined = False,
+) -> None:
+    """Add a course to nbgrader, as an assignment named after the course's id."""
+    _prepare()
+    from grader.notebooks.creation import create_assignment
+
+    typer.echo("\n".join(create_assignment(folder, course, only or (), unconfined)))
+
+
+@app.command()
+def autograde(
+    assignment: Annotated[str, typer.Argument(help="An assignment that `init` added.")],
+    student: Annotated[
+        str | None, typer.Option(metavar="ID", help="Mark just this student.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Workers. Default: what fits here.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Also mark what is up to date.")] = False,
+    unconfined: Unconfined = False,
+) -> None:
+    """Mark new and stale submissions into the gradebook. Run it in the course folder."""
+    _prepare()
+    from grader.notebooks.command import autograde_here
+    from grader.notebooks.outcome import outcome_lines
+
+    outcome = autograde_here(assignment, student, jobs, force, unconfined)
+    show(outcome_lines(outcome))
+    raise typer.Exit(outcome.exit_code)
+
+
+def _prepare() -> None:
+    from grader.marking.sandboxes import use_one_blas_thread
+
+    if find_spec("nbgrader") is None:
+        raise UsageError(
+            "This command needs nbgrader, which comes with an extra. "
+            'In your clone of grader, run: pip install ".[nbgrader]"'
+        )
+    use_one_blas_thread()

@@ -1,0 +1,1 @@
+"""The nbgrader bridge: an instructor's usual commands, marked by our engine."""

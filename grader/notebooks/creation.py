@@ -1,0 +1,114 @@
+"""`grader nbgrader init`: adds a course, as one assignment, to an nbgrader course folder."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from grader.course import Course, load_course
+from grader.course.course import PUBLIC_FOLDERS
+from grader.errors import UsageError
+from grader.files import write_atomically
+from grader.marking.runs import Run, open_marker
+from grader.marking.sandboxes import fresh_seed
+from grader.marking.stubs import refuse_earning_stubs
+from grader.notebooks.config import CONFIG_FILE, append_lines, load_nbgrader, missing_lines
+from grader.notebooks.nodes import is_test, load_notebook, role, save_notebook
+from grader.notebooks.settings import (
+    SETTINGS_FILE,
+    AssignmentSettings,
+    read_settings,
+    save_assignment,
+)
+from grader.notebooks.source import source_notebook
+from grader.submissions.notebook_cells import test_tag
+from grader.text import counted, listed, marks
+
+
+def create_assignment(
+    root: Path, course_folder: Path | None, only: Sequence[str], unconfined: bool
+) -> list[str]:
+    """Adds only what is missing, so it is safe to repeat. Gives the lines to show."""
+    if root.exists() and not root.is_dir():
+        raise UsageError(f"{root} is a file: name a folder.")
+    shown_root, root = root, root.resolve()
+    settings = read_settings(root)
+    course = load_course(course_folder)
+    known = settings.assignments.get(course.id)
+    if known and not course_folder:
+        course = load_course(root / known.course)
+    run = Run(course, only, known.seed if known else fresh_seed(), settings.confinement(unconfined))
+    with open_marker(course, only, run.confinement) as marker:
+        confined = marker.confined
+        refuse_earning_stubs(marker)
+    source = source_notebook(course, run.items)
+
+    root.mkdir(parents=True, exist_ok=True)
+    app = load_nbgrader(root)
+    folder = Path(app.coursedir.format_path(app.coursedir.source_directory, ".", course.id))
+    path = folder / f"{course.id}.ipynb"
+    _refuse_conflicts(run, path, is_ours=known is not None)
+    config_lines = missing_lines(app, root)
+
+    if not known and not course_folder:
+        course = _copy_course(course, root / "courses" / course.id)
+    place = course.root.relative_to(root) if course.root.is_relative_to(root) else course.root
+    entry = AssignmentSettings(course=place.as_posix(), seed=run.seed)
+    save_assignment(root, course.id, entry, unconfined)
+    if config_lines:
+        append_lines(root, config_lines)
+    if any("Exchange.root" in line for line in config_lines):
+        (root / "exchange").mkdir(exist_ok=True)
+    is_new = not path.exists()
+    if is_new:
+        save_notebook(path, source)
+
+    size = f"{counted(len(run.items), 'part')}, {marks(sum(i.points for i in run.items))} points"
+    files = {
+        os.path.relpath(path, root): f"the notebook: {size}" if is_new else "kept as it is",
+        str(place / "solutions"): "suites, solutions and quiz key",
+        SETTINGS_FILE: "the assignment's seed",
+        CONFIG_FILE: "grader's lines added" if config_lines else "kept as it is",
+    }
+    return list(_welcome(shown_root, course.id, files, confined))
+
+
+def _refuse_conflicts(run: Run, path: Path, is_ours: bool) -> None:
+    course, folder = run.course, path.parent
+    if course.root.is_relative_to(folder.parent):
+        raise UsageError(
+            f"{course.root} lies in {folder.parent}, which nbgrader releases to students: move it."
+        )
+    if not is_ours and folder.is_dir() and any(folder.iterdir()):
+        raise UsageError(
+            f"{folder} already holds an assignment that {SETTINGS_FILE} doesn't list. "
+            "Rename it, or give the course another id in its course.toml."
+        )
+    if run.only and path.exists():
+        tags = {role(cell)["grade_id"] for cell in load_notebook(path)["cells"] if is_test(cell)}
+        present = [item.id for item in course.select() if test_tag(item.id) in tags]
+        if present != [item.id for item in run.items]:
+            raise UsageError(
+                f"{path} holds {listed(present)}, and may hold your edits. "
+                "To write it anew with another selection, move it away first."
+            )
+
+
+def _copy_course(course: Course, folder: Path) -> Course:
+    """The instructor's own copy: it can be mended, and an upgrade of grader leaves it alone."""
+    for file in course.files(*PUBLIC_FOLDERS, "solutions"):
+        copy = folder / file.relative_to(course.root)
+        if not copy.exists():
+            write_atomically(copy, file.read_bytes())
+    return load_course(folder)
+
+
+def _welcome(root: Path, name: str, files: dict[str, str], confined: bool) -> Iterator[str]:
+    yield f"The assignment {name} is ready in {root}:"
+    width = max(map(len, files))
+    yield from (f"  {file:{width}}  {purpose}" for file, purpose in files.items())
+    if not confined:
+        yield "This machine can't confine code: submissions will run with all your rights."
+    yield "\nNext, in that folder:"
+    for command in ("generate_assignment", "release_assignment", "collect"):
+        yield f"  nbgrader {command} {name}"
+    yield f"  grader nbgrader autograde {name}"

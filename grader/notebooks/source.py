@@ -1,0 +1,162 @@
+"""Writes a course as an nbgrader source notebook. No suite and no quiz key goes into it."""
+
+import ast
+import hashlib
+import inspect
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from grader.course import Course, Exercise, Question, Quiz
+from grader.course.course import Item
+from grader.course.lessons import Step
+from grader.notebooks import in_kernel
+from grader.notebooks.maths import with_typeset_maths
+from grader.notebooks.nodes import Node, code_cell, markdown_cell, notebook
+from grader.submissions.notebook_cells import ANSWER_HEADING, TEST_HEADING, answer_tag, test_tag
+from grader.submissions.notebook_quiz import variable
+from grader.text import counted, marks
+
+_INSTRUCTIONS = """\
+Run the setup cell, then work from top to bottom.
+
+- Write each answer in its own cell, in place of `raise NotImplementedError()`. Add cells of \
+your own wherever you like.
+- The checks under an answer are only a first test. Marks come from hidden checks, and part of \
+an answer earns part of its points.
+- An exercise is marked on the notebook as it stands after its answer cell. Your code may import \
+{packages} and the standard library, and can't use files or the network.
+"""
+# nbgrader takes this region out of the release, and puts it back only to run it in a kernel.
+_GUARD = """\
+### BEGIN HIDDEN TESTS
+import os, sys
+if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+    reason = ("No marks for {item}: grader's lines in nbgrader_config.py were not loaded. "
+              "Run `grader nbgrader init .` in the course folder, then autograde again.")
+    print(reason, file=sys.__stderr__, flush=True)
+    raise RuntimeError(reason)
+{more}### END HIDDEN TESTS"""
+_ANSWER_FORMS = {
+    "single": 'one letter, such as "a"',
+    "multiple": 'the letters of all the right options, such as "a, c"',
+    "numeric": 'a number, such as "0.25" or "1/4", not a calculation',
+}
+
+
+def source_notebook(course: Course, items: Sequence[Item]) -> Node:
+    cells = [_locked("grader-introduction", markdown_cell(_introduction(course, items)))]
+    cells.append(_locked("grader-setup", code_cell(_setup(items))))
+    for item in items:
+        cells += _quiz_cells(item) if isinstance(item, Quiz) else _exercise_cells(course, item)
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return notebook(cells, {"kernelspec": kernel, "language_info": {"name": "python"}})
+
+
+def _introduction(course: Course, items: Sequence[Item]) -> str:
+    packages = ", ".join(
+        f"`{name}`" for name in dict.fromkeys(["numpy", *course.manifest.packages])
+    )
+    rows = [
+        f"| {item.title} | {'quiz' if isinstance(item, Quiz) else f'`{item.id}`'} "
+        f"| {marks(item.points)} |"
+        for item in items
+    ]
+    table = ["| Part | Name | Points |", "| :-- | :-- | --: |", *rows]
+    return "\n".join([f"# {course.title}\n", _INSTRUCTIONS.format(packages=packages), *table])
+
+
+def _setup(items: Sequence[Item]) -> str:
+    exercises = [item.id for item in items if isinstance(item, Exercise)]
+    names = textwrap.fill(repr(exercises), 90, subsequent_indent=" " * 13)
+    return (
+        "# Setup: run this cell first.\nimport sys\n"
+        + inspect.getsource(in_kernel).partition("\n\n")[2]
+        + "\n\n# Lets one answer import from another, as it could from a file.\n"
+        + f"for name in {names}:\n"
+        + '    sys.modules.setdefault(name, sys.modules["__main__"])\n'
+        + "del name"
+    )
+
+
+def _exercise_cells(course: Course, exercise: Exercise) -> Iterator[Node]:
+    lesson = course.lesson(exercise.id)
+    hints = (
+        f"<details><summary>Hint {number}</summary>\n\n{hint}\n\n</details>"
+        for number, hint in enumerate(lesson.hints, start=1)
+    )
+    text = with_typeset_maths("\n\n".join([lesson.text.strip(), *hints]))
+    yield _locked(f"lesson-{exercise.id}", markdown_cell(text))
+    solution = f"{ANSWER_HEADING}{exercise.id}\n{course.solution(exercise.id).strip()}"
+    yield _labelled(answer_tag(exercise.id), code_cell(solution), solution=True)
+    examples = ["\n".join(map(_example_step, steps)) for steps in lesson.examples()]
+    defined = [f"assert callable({name})" for name in course.names[exercise.id]]
+    yield _test_cell(exercise, "\n\n".join(examples) or "\n".join(defined))
+
+
+def _example_step(step: Step) -> str:
+    if step.raises:
+        return f'with check_raises("{step.raises}"):\n{textwrap.indent(step.source, "    ")}'
+    statement = ast.parse(step.source).body
+    if step.has_value and isinstance(statement[-1], ast.Expr):
+        call = ast.Call(ast.Name("check_example"), [statement[-1].value], [])
+        call.args.append(ast.Name(repr(step.value)))
+        return "\n".join(map(ast.unparse, [*statement[:-1], call]))
+    # nbgrader would take a bare value at the end of a test cell for its score.
+    return f"_ = {step.source}" if [type(each) for each in statement] == [ast.Expr] else step.source
+
+
+def _quiz_cells(quiz: Quiz) -> Iterator[Node]:
+    heading = (
+        f"# Quiz: {quiz.title}\n\n{counted(len(quiz.questions), 'question')} of equal worth. "
+        "Write each answer between the quotes in the cell below it."
+    )
+    yield _locked(f"quiz-{quiz.id}", markdown_cell(heading))
+    for question in quiz.questions:
+        name = variable(quiz, question)
+        yield _locked(f"question-{name}", markdown_cell(_question_text(question)))
+        # Not a solution cell, whose text nbgrader would replace.
+        blank = code_cell(f'{name} = ""  # {_ANSWER_FORMS[question.kind]}')
+        yield blank | {"id": _cell_id(f"choice-{name}"), "metadata": {"deletable": False}}
+    names = "".join(f'    "{variable(quiz, question)}",\n' for question in quiz.questions)
+    yield _test_cell(quiz, f"check_answered(\n{names})", hidden="blanks_are_fine = True\n")
+
+
+def _question_text(question: Question) -> str:
+    options = zip(question.letters, question.options, strict=True)
+    lines = [f"- **{letter}**&ensp;{_as_markdown(option)}" for letter, option in options]
+    return "\n".join([f"**{question.id}.** {_as_markdown(question.text)}\n", *lines]).strip()
+
+
+def _as_markdown(text: str) -> str:
+    """A question is plain text, with `code` in backticks: its `*` and `<` mean themselves."""
+    return re.sub(r"(`+).*?\1|[*_<&$\[\\]", _entity, text, flags=re.DOTALL)
+
+
+def _entity(found: re.Match[str]) -> str:
+    # MathJax looks for a pair of dollars within one element.
+    return found[0] if found[1] else "<span>$</span>" if found[0] == "$" else f"&#{ord(found[0])};"
+
+
+def _test_cell(item: Item, checks: str, hidden: str = "") -> Node:
+    giver = "The answer key gives" if isinstance(item, Quiz) else "Hidden checks give"
+    heading = f"{TEST_HEADING}{item.id}. {giver} the marks."
+    text = "\n".join([heading, _GUARD.format(item=item.id, more=hidden), checks])
+    return _labelled(
+        test_tag(item.id), code_cell(text), grade=True, locked=True, points=item.points
+    )
+
+
+def _locked(tag: str, cell: Node) -> Node:
+    return _labelled(tag, cell, locked=True)
+
+
+def _labelled(tag: str, cell: Node, **role: Any) -> Node:
+    plain = {"schema_version": 3, "grade": False, "solution": False, "locked": False, "task": False}
+    return cell | {"id": _cell_id(tag), "metadata": {"nbgrader": plain | role | {"grade_id": tag}}}
+
+
+def _cell_id(tag: str) -> str:
+    is_valid = len(tag) <= 64 and tag.isascii()
+    return tag if is_valid else hashlib.sha256(tag.encode()).hexdigest()
