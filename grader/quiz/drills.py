@@ -1,0 +1,175 @@
+"""Endless practice: quizzes/drills/<id>.toml holds templates that are filled with fresh numbers."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from grader.course import Course
+from grader.course.answers import read_number
+from grader.course.models import Model, Text
+from grader.course.reading import read_model
+from grader.errors import CourseError
+from grader.text import listed
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
+
+DRILLS = Path("quizzes", "drills")
+_TRIAL_DRAWS = 50
+_FUNCTIONS = (math.exp, math.log, math.sqrt, math.tanh, abs, max, min, round)
+
+
+class Variant(Model):
+    values: dict[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], Text] = Field({})
+    question: Text
+    answer: Text
+    tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
+    working: Text
+
+
+class DrillFile(Model):
+    format: Literal[1]
+    title: Text
+    lesson: str | None = None
+    variant: Annotated[list[Variant], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Problem:
+    question: str
+    answer: float | tuple[int, ...]
+    tolerance: float
+    working: str
+
+    @property
+    def form(self) -> str:
+        is_tuple = isinstance(self.answer, tuple)
+        return "whole numbers, as in (2, 7)" if is_tuple else "a number, as in 12, 0.25 or 1/4"
+
+    @property
+    def solution(self) -> str:
+        return str(_shown(self.answer))
+
+    def accepts(self, typed: str) -> bool:
+        """Raises `ValueError`, with the cause, for text that is no answer of this form."""
+        if not isinstance(self.answer, tuple):
+            return abs(read_number(typed) - self.answer) <= self.tolerance + 1e-9
+        parts = re.findall(r"[^\s,;x×*()\[\]]+", typed.lower().replace("−", "-"))
+        if not parts or not all(re.fullmatch(r"-?\d{1,18}", part) for part in parts):
+            raise ValueError(f"write {self.form}")
+        return tuple(map(int, parts)) == self.answer
+
+
+@dataclass(frozen=True)
+class Drill:
+    path: Path
+    title: str
+    lesson: str | None
+    variants: list[Variant]
+
+    def draw(self, rng: Random) -> Problem:
+        return self.fill(rng.randrange(len(self.variants)), rng)
+
+    def fill(self, index: int, rng: Random) -> Problem:
+        variant, names = self.variants[index], _draws(rng)
+        for name, formula in variant.values.items():
+            with self._blaming(index, f"values, {name}"):
+                names[name] = _evaluate(formula, names)
+        with self._blaming(index, "answer"):
+            answer = names["answer"] = _checked_answer(_evaluate(variant.answer, names))
+        with self._blaming(index, "question"):
+            question = _template(variant.question).render(names).strip()
+        with self._blaming(index, "working"):
+            working = _template(variant.working).render(names).strip()
+        return Problem(question, answer, variant.tolerance, working)
+
+    @contextmanager
+    def _blaming(self, index: int, field: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # an author's formula can raise anything
+            raise CourseError(
+                f"{self.path}: variant number {index + 1}, {field}: {error}: mend the formula"
+            ) from None
+
+
+def drill_paths(course: Course) -> list[Path]:
+    return sorted((course.root / DRILLS).glob("[!.]*.toml"))
+
+
+def load_drills(course: Course) -> list[Drill]:
+    """In the order of their lessons. Each variant is tried, so a bad formula is found here."""
+    drills = [_read_drill(path, course) for path in drill_paths(course)]
+    lessons = [*course.exercises, None]
+    return sorted(drills, key=lambda drill: lessons.index(drill.lesson))
+
+
+def _read_drill(path: Path, course: Course) -> Drill:
+    file = read_model(path, DrillFile)
+    if file.lesson is not None and file.lesson not in course.exercises:
+        raise CourseError(f"{path}: lesson: name one of the exercises ({listed(course.exercises)})")
+    drill, rng = Drill(path, file.title, file.lesson, file.variant), Random(0)
+    for index in range(len(drill.variants)):
+        for _ in range(_TRIAL_DRAWS):
+            drill.fill(index, rng)
+    return drill
+
+
+def _draws(rng: Random) -> dict[str, Any]:
+    return {
+        "integer": rng.randint,
+        "decimal": lambda low, high, places=1: round(rng.uniform(low, high), places),
+        "choice": lambda *options: rng.choice(options),
+    }
+
+
+def _checked_answer(value: object) -> float | tuple[int, ...]:
+    if type(value) in (int, float) and isinstance(value, int | float) and math.isfinite(value):
+        return value
+    if isinstance(value, tuple | list) and value and all(type(part) is int for part in value):
+        return tuple(value)
+    raise ValueError(f"it gives {value!r}, which is neither a number nor a tuple of whole numbers")
+
+
+def _shown(value: object) -> object:
+    """Hides the noise in 0.1 + 0.2, and the sign of -0.0."""
+    return f"{value + 0.0:.6g}" if isinstance(value, float) else value
+
+
+def _signed(value: float) -> str:
+    return f"({_shown(value)})" if value < 0 else str(_shown(value))
+
+
+def _evaluate(formula: str, names: dict[str, Any]) -> Any:
+    value = _expression(formula)(names)
+    str(value)  # a misspelt name raises only once it is used
+    return value
+
+
+@cache
+def _expression(formula: str) -> Callable[[dict[str, Any]], Any]:
+    return _jinja().compile_expression(formula, undefined_to_none=False)
+
+
+@cache
+def _template(text: str) -> "Template":
+    return _jinja().from_string(text)
+
+
+@cache
+def _jinja() -> "Environment":
+    from jinja2 import StrictUndefined  # slow to import
+    from jinja2.sandbox import SandboxedEnvironment
+
+    environment = SandboxedEnvironment(undefined=StrictUndefined, finalize=_shown)
+    environment.globals.update({function.__name__: function for function in _FUNCTIONS})
+    environment.filters["signed"] = _signed
+    return environment

@@ -1,0 +1,152 @@
+"""The app: moves between screens, and passes the checker's news on to them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import SystemCommand
+from textual.binding import Binding
+from textual.message import Message
+from textual.screen import Screen
+
+from grader.text import listed, one_line
+from grader.tui import look
+from grader.tui.base import ThemedApp
+from grader.tui.frame import Keys, Open, StudyScreen, reporting, tell, warn
+from grader.tui.home import Home
+from grader.tui.places import Place, places
+from grader.tui.study import Study
+from grader.workspace import Workspace
+from grader.workspace.answers import DamagedAnswers
+from grader.workspace.editing import ChangedOnDisk
+from grader.workspace.live import Changed, Event, Idle
+
+
+@dataclass
+class News(Message):
+    event: Event
+
+
+class GraderApp(ThemedApp[None]):
+    BINDINGS: ClassVar[Keys] = [
+        Binding("question_mark", "help", "Help", tooltip="Show the keys of this screen"),
+        Binding("f1", "help", "Help", show=False),
+        Binding("ctrl+t", "toggle_theme", "Light or dark", show=False, tooltip="Switch the theme"),
+    ]
+
+    def __init__(self, workspace: Workspace, seed: int, start: Place | None = None) -> None:
+        super().__init__()
+        self.study = Study(
+            workspace, seed, lambda event: self.post_message(News(event)), partial(warn, self)
+        )
+        self.places = places(workspace.course)
+        self._start = start
+        if not self.no_color and self.study.progress.now.theme in self.available_themes:
+            self.theme = self.study.progress.now.theme
+
+    def get_default_screen(self) -> Screen[None]:
+        return Home(self.study, self.places)
+
+    def on_mount(self) -> None:
+        self.watch(self, "theme", self._remember_theme, init=False)
+        if self._start:
+            self._open(self._start)
+
+    def on_ready(self) -> None:
+        self.study.checker.start()  # not before the first frame, which its imports would delay
+
+    def on_unmount(self) -> None:
+        self.study.checker.close()
+        self.study.progress.save()
+
+    def on_news(self, news: News) -> None:
+        self.study.take_in(news.event)
+        if isinstance(news.event, Changed):
+            with reporting(self, "Your answers can't be scored"):
+                self.study.read_answers()
+        elif isinstance(news.event, Idle):
+            self.call_after_refresh(self.study.progress.save)
+        for screen in self.screen_stack:
+            if isinstance(screen, StudyScreen) and screen.is_mounted and screen.is_running:
+                screen.refresh_totals()
+                screen.hear(news.event)
+
+    def on_open(self, message: Open) -> None:
+        self._open(self.places[message.place], instead=message.instead)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
+        from grader.tui.help import keys_of
+
+        for key in keys_of(screen, in_effect=True):
+            yield SystemCommand(
+                key.meaning, f"Key: {key.display}", partial(self.run_action, key.action, key.owner)
+            )
+        for place in self.places.values():
+            title = one_line(place.title).replace("[", r"\[")  # the palette reads markup
+            yield SystemCommand(f"Go to: {title}", place.section, partial(self._jump, place))
+        if not self.no_color:
+            yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
+        yield SystemCommand("Quit", "Key: ctrl+q", self.action_quit)
+
+    def action_help(self) -> None:
+        from grader.tui.help import HelpDialog
+
+        if isinstance(self.screen, StudyScreen):
+            self.push_screen(HelpDialog(self.screen))
+
+    def action_toggle_theme(self) -> None:
+        if not self.no_color:
+            self.theme = (look.LIGHT if self.current_theme.dark else look.DARK).name
+
+    async def action_quit(self) -> None:
+        from grader.tui.dialogs import Choice
+
+        for module in self.study.modules.values():
+            with reporting(self, f"{module.path.name} was not saved"), suppress(ChangedOnDisk):
+                module.save()
+        unsaved = [module.path.name for module in self.study.modules.values() if module.unsaved]
+        if not unsaved:
+            self.exit()
+            return
+        question = f"Your changes to {listed(unsaved)} could not be saved."
+        self.push_screen(Choice("Quit?", question, {"y": ("Quit anyway", self.exit)}))
+
+    def _open(self, place: Place, *, instead: bool = False) -> None:
+        with reporting(self, f"{place.title} can't be opened"):
+            try:
+                screen = place.screen(self.study)
+            except DamagedAnswers as error:
+                self._offer_fresh_answers(place, error)
+                return
+            if instead:
+                self.switch_screen(screen)
+            else:
+                self.push_screen(screen)
+            self.study.progress.update(lambda progress: setattr(progress, "place", place.id))
+            self.call_after_refresh(self.study.progress.save)
+
+    async def _jump(self, place: Place) -> None:
+        while len(self.screen_stack) > 1:
+            await self.pop_screen()
+        self._open(place)
+
+    def _offer_fresh_answers(self, place: Place, error: DamagedAnswers) -> None:
+        from grader.tui.dialogs import Choice
+
+        def start_afresh() -> None:
+            with reporting(self, "The file can't be set aside"):
+                tell(self, f"The old file is now {self.study.sheet.set_aside()}.")
+                self._open(place)
+
+        question = (
+            f"{error}\n\nTo keep your answers, cancel and mend the file in an editor. "
+            "Or move it to the backups, and answer the questions afresh."
+        )
+        choices = {"y": ("Start afresh", start_afresh)}
+        self.push_screen(Choice("Your answers can't be read", question, choices))
+
+    def _remember_theme(self, theme: str) -> None:
+        self.study.progress.update(lambda progress: setattr(progress, "theme", theme))
+        self.study.progress.save()

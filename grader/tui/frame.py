@@ -1,0 +1,100 @@
+"""What every screen has: the bar at the top, the keys at the bottom, and a way to show errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from textual.app import App, ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Footer
+
+from grader.errors import GraderError, UsageError
+from grader.text import marks, printable
+from grader.tui import look
+from grader.tui.study import Study
+from grader.workspace.live import Event
+
+Keys = list[BindingType]
+
+
+@dataclass
+class Open(Message):
+    """Asks the app to open a place: on top of this screen, or in its stead."""
+
+    place: str
+    instead: bool = False
+
+
+def tell(app: App[Any], message: str) -> None:
+    app.notify(printable(message), markup=False, timeout=8)
+
+
+def warn(app: App[Any], message: str) -> None:
+    app.notify(printable(message), severity="error", markup=False, timeout=15)
+
+
+@contextmanager
+def reporting(app: App[Any], what: str) -> Iterator[None]:
+    """Turns a failure, such as a full disk or a broken course, into a message."""
+    try:
+        yield
+    except OSError as error:
+        warn(app, f"{what}: {error.strerror or error}.")
+    except (UsageError, GraderError) as error:
+        warn(app, f"{what}: {error}")
+
+
+class TopBar(Widget):
+    def __init__(self, study: Study, heading: str) -> None:
+        super().__init__()
+        self._study, self._heading = study, heading
+
+    def render(self) -> Content:
+        study, width = self._study, self.size.width
+        earned, most = study.totals()
+        unit = "points" if study.course.has_solutions else "done"
+        left = Content.assemble(("grader", look.KEY), "  ")
+        if self._heading and width >= look.WIDE - 2:
+            left += look.text(f"{study.course.title} › ", look.MUTED)
+        left += look.text(self._heading or study.course.title, "bold")
+        right = look.bar(earned / most, width // 7) + f" {marks(earned)}/{marks(most)} {unit}"
+        return look.spread(left, right, width)
+
+
+class StudyScreen(Screen[None]):
+    ABOUT: ClassVar[str] = ""
+    """Opens the screen's help."""
+
+    def __init__(self, study: Study, heading: str = "") -> None:
+        super().__init__()
+        self.study, self.heading = study, heading
+
+    def compose(self) -> ComposeResult:
+        yield TopBar(self.study, self.heading)
+        yield from self.body()
+        yield Footer(compact=self.app.size.width < look.WIDE)
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def hear(self, event: Event) -> None:
+        """Called with news from the checker while this screen is open."""
+
+    @property
+    def wide(self) -> bool:
+        return self.app.size.width >= look.WIDE
+
+    def refresh_totals(self) -> None:
+        self.query(TopBar).refresh()
+
+    def on_resize(self) -> None:
+        for footer in self.query(Footer):
+            footer.compact = not self.wide
+
+    def action_back(self) -> None:
+        self.app.pop_screen()

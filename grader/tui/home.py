@@ -1,0 +1,194 @@
+"""Home: the whole course at a glance, with the cursor where the learner stopped."""
+
+import re
+from itertools import groupby
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, HorizontalGroup, Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Digits, OptionList, Static
+from textual.widgets.option_list import Option
+
+from grader.course import Exercise, Quiz
+from grader.errors import CourseError
+from grader.results import ItemResult
+from grader.text import counted, marks
+from grader.tui import look
+from grader.tui.frame import Keys, Open, StudyScreen
+from grader.tui.places import Place
+from grader.tui.study import Study
+from grader.workspace.live import Changed, Checked, Event, Trouble
+
+_OPENING = {"not_started": "to start", "failed": "to carry on", "passed": "to look back"}
+
+
+class Home(StudyScreen):
+    ABOUT = (
+        "Work down the list, or in any order you like: ○ is not started, ◐ is under way and ✓ is "
+        "done. Your work is plain files in the workspace, and the app opens where you stopped."
+    )
+    BINDINGS: ClassVar[Keys] = [
+        Binding("enter", "open", "Open", priority=True, tooltip="Open what is under the cursor"),
+        Binding("n", "next", "Next to do", tooltip="Move to the next unfinished item"),
+        Binding("j", "move(1)", show=False),
+        Binding("k", "move(-1)", show=False),
+        Binding("q", "app.quit", "Quit", tooltip="Leave the app"),
+    ]
+
+    def __init__(self, study: Study, places: dict[str, Place]) -> None:
+        super().__init__(study)
+        self._places = places
+        self._list = OptionList(id="places", classes="pane")
+        self._preview = Static()
+
+    def body(self) -> ComposeResult:
+        self._list.border_title = "Course"
+        self._list.add_options(self._options())
+        with Horizontal():
+            yield self._list
+            with Vertical():
+                with HorizontalGroup(id="overall", classes="pane") as overall:
+                    overall.border_title = "Progress"
+                    yield Digits()
+                    yield Static()
+                with VerticalScroll(id="preview", classes="pane"):
+                    yield self._preview
+
+    def on_mount(self) -> None:
+        self._return_to_place()
+
+    def on_screen_resume(self) -> None:
+        self._return_to_place()
+
+    def on_resize(self) -> None:
+        self._show()
+
+    def hear(self, event: Event) -> None:
+        if self.is_current and isinstance(event, Changed | Checked | Trouble):
+            self._show()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._show_preview()
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_open()
+
+    def action_open(self) -> None:
+        self.post_message(Open(self._place.id))
+
+    def action_move(self, step: int) -> None:
+        (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()
+
+    def action_next(self) -> None:
+        order = list(self._places.values())
+        after = order.index(self._place) + 1
+        for place in order[after:] + order[:after]:
+            if place.item and self.study.standing(place.item).status != "passed":
+                self._list.highlighted = self._list.get_option_index(place.id)
+                return
+        self.notify("Everything is done. Hand it in with: grader pack")
+
+    @property
+    def _place(self) -> Place:
+        option = self._list.highlighted_option
+        return self._places.get(option.id or "" if option else "") or next(
+            iter(self._places.values())
+        )
+
+    def _return_to_place(self) -> None:
+        place = self._places.get(self.study.progress.now.place, self._place)
+        self._list.highlighted = self._list.get_option_index(place.id)
+        self._show()
+
+    def _options(self) -> list[Option]:
+        options: list[Option] = []
+        for section, group in groupby(self._places.values(), lambda place: place.section):
+            gap = "\n" if options and self.app.size.height >= 30 else ""
+            options.append(Option(look.text(gap + section, f"bold {look.FOCUS}"), disabled=True))
+            options += (Option(self._row(place), id=place.id) for place in group)
+        return options
+
+    def _row(self, place: Place) -> Content:
+        width = 52 if self.wide else 37
+        if (item := place.item) is None:
+            return look.spread(Content.assemble(("◆ ", look.KEY), place.title), look.BLANK, width)
+        standing = self.study.standing(item)
+        if self.study.course.has_solutions:
+            figure = f"{marks(standing.score)}/{marks(item.points)}"
+        elif isinstance(item, Quiz):
+            figure = f"{self.study.answered[item.id]} of {len(item.questions)}"
+        else:
+            figure = ""
+        right = look.text(f"{figure:>6}", look.GOOD if standing.status == "passed" else look.MUTED)
+        if self.wide and self.study.course.has_solutions:
+            right = look.bar(standing.score / item.points, 10) + " " + right
+        return look.spread(
+            look.STATUS_SIGNS[standing.status] + look.text(f" {item.title}"), right, width
+        )
+
+    def _show(self) -> None:
+        for place in self._places.values():
+            row = self._row(place)
+            shown = self._list.get_option(place.id).prompt
+            if not (isinstance(shown, Content) and shown.is_same(row)):
+                self._list.replace_option_prompt(place.id, row)
+        self._show_overall()
+        self._show_preview()
+
+    def _show_overall(self) -> None:
+        study = self.study
+        earned, most = study.totals()
+        self.query_one(Digits).update(f"{int(100 * earned / most + 1e-6)}%")
+        done = f"{study.done()} of {len(study.items)} done"
+        if study.done() == len(study.items):
+            words = ["All done. Well done!", "Hand it in with:", "grader pack"]
+        elif study.course.has_solutions:
+            words = [done, f"{marks(earned)}/{marks(most)} points"]
+        else:
+            words = [done, "Marks come later,", "from hidden checks."]
+        first, *rest = words
+        self.query_one("#overall > Static", Static).update(
+            look.lines(look.text(first, "bold"), *(look.text(line, look.MUTED) for line in rest))
+        )
+
+    def _show_preview(self) -> None:
+        place = self._place
+        self.query_one("#preview").border_title = look.text(place.title)
+        opening = _OPENING[self.study.standing(place.item).status] if place.item else "to open"
+        if isinstance(place.item, Exercise):
+            details = self._about_exercise(place.item)
+        elif isinstance(place.item, Quiz):
+            details = self._about_quiz(place.item)
+        else:
+            details = [look.text(place.about)]
+        self._preview.update(look.paragraphs(look.key_hint("enter", opening), *details))
+
+    def _about_exercise(self, exercise: Exercise) -> list[Content]:
+        outcome = self.study.outcomes.get(exercise.id)
+        try:
+            lesson = self.study.course.lesson(exercise.id).text
+        except CourseError as error:
+            return [look.text(str(error), look.BAD)]
+        opening = re.search(r"^\w.*(\n\w.*)*", lesson, re.MULTILINE)
+        file = look.text(f"exercises/{exercise.id}.py", look.FOCUS)
+        details = [look.text(re.sub(r"\*\*|`", "", opening[0]) if opening else ""), file]
+        if isinstance(outcome, Trouble):
+            details.append(look.text(f"! {outcome.message}", look.WARN))
+        elif isinstance(outcome, ItemResult):
+            details.append(look.check_list(outcome))
+        return details
+
+    def _about_quiz(self, quiz: Quiz) -> list[Content]:
+        answered = f"{self.study.answered[quiz.id]} answered"
+        rule = (
+            "Your first answer to each question counts, and is explained. After that you can "
+            "practise as often as you like."
+            if self.study.course.has_solutions
+            else "You can change your answers until you hand them in to be marked."
+        )
+        return [
+            look.text(f"{counted(len(quiz.questions), 'question')}, {answered}."),
+            look.text(rule),
+        ]

@@ -1,0 +1,35 @@
+"""Starts the app from the command line."""
+
+from dataclasses import replace
+from functools import partial
+
+from grader.course import Quiz
+from grader.marking.sandboxes import fresh_seed, use_one_blas_thread
+from grader.tui.app import GraderApp
+from grader.tui.places import DRILLS, places, quiz_screen
+from grader.workspace import Workspace
+from grader.workspace.finding import course_here
+
+
+def welcome() -> Workspace | None:
+    """Offer to create a workspace."""
+    from grader.tui.welcome import WelcomeApp
+
+    return WelcomeApp(course_here()).run()
+
+
+def run_app(
+    workspace: Workspace, quiz: Quiz | None = None, *, interview: bool = False, drills: bool = False
+) -> int:
+    """Gives the exit code."""
+    use_one_blas_thread()
+    start = places(workspace.course)[DRILLS] if drills else None
+    if quiz:
+        screen = partial(quiz_screen, quiz, interview=interview)
+        start = replace(places(workspace.course)[quiz.id], screen=screen)
+    app = GraderApp(workspace, fresh_seed(), start)
+    try:
+        app.run()
+    finally:
+        app.study.checker.close()
+    return 3 if app.return_code else 0

@@ -1,0 +1,116 @@
+"""The editor, tied to a module on disk."""
+
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from textual.app import SuspendNotSupported
+
+from grader.errors import UsageError
+from grader.text import listed
+from grader.tui import look
+from grader.tui.dialogs import Choice
+from grader.tui.editor import Editor
+from grader.tui.frame import reporting, tell, warn
+from grader.workspace.editing import ChangedOnDisk, OpenModule, editor_command
+
+
+class ModuleEditor(Editor):
+    def __init__(self, module: OpenModule) -> None:
+        super().__init__(module.text, id="editor")
+        self.module = module
+        self.file = f"exercises/{module.path.name}"
+        self._draft_failed = False
+
+    def on_mount(self) -> None:
+        with reporting(self.app, "Unsaved text can't be recovered"):
+            if recovered := self.module.recover():
+                tell(self.app, recovered)
+        self._show_module()
+
+    def on_text_area_changed(self) -> None:
+        self._keep_text()
+
+    def follow_disk(self) -> None:
+        self._change("can't be read", self.module.follow_disk)
+
+    def save(self) -> bool:
+        """Whether the text is now on disk. If the file has changed too, this asks what to do."""
+        try:
+            self._change("was not saved", self.module.save)
+        except ChangedOnDisk:
+            self._ask_which_version()
+        return not self.module.unsaved
+
+    def save_unless_in_conflict(self) -> None:
+        with suppress(ChangedOnDisk):
+            self._change("was not saved", self.module.save)
+
+    def ask_to_reset(self) -> None:
+        question = f"{self.file} goes back to its stub. Your code is kept in .grader/backups."
+        reset = partial(self._change, "was not reset", self.module.reset)
+        self.app.push_screen(Choice("Start again?", question, {"y": ("Reset", reset)}))
+
+    def open_outside(self) -> None:
+        with reporting(self.app, "Your editor can't be opened"):
+            command = editor_command(self.module.path, self.cursor_location[0] + 1)
+            try:
+                with self.app.suspend():
+                    failure = _run(command)
+            except SuspendNotSupported:
+                raise UsageError(f"open {self.file} in another window instead.") from None
+            if failure:
+                raise failure
+        self.follow_disk()
+
+    def _ask_which_version(self) -> None:
+        question = (
+            f"{self.file} has changed on disk while you were typing here. "
+            "Whichever version you don't choose is kept in .grader/backups."
+        )
+        mine = partial(self._change, "was not saved", partial(self.module.save, overwrite=True))
+        theirs = partial(self._change, "was not loaded", self.module.take_disk)
+        choices = {"m": ("Save mine", mine), "d": ("Load the disk's", theirs)}
+        self.app.push_screen(Choice("Two versions", question, choices))
+
+    def _change(self, failing: str, change: Callable[[], list[Path] | None]) -> None:
+        """Run something that reads or writes the file, and may give the backups that it made."""
+        self._keep_text()
+        with reporting(self.app, f"{self.file} {failing}"):
+            if backups := change():
+                tell(self.app, f"The other version is kept as {listed(map(str, backups))}.")
+        self._show_module()
+
+    def _keep_text(self) -> None:
+        if self.text != self.module.text:
+            try:
+                self.module.edit(self.text)
+            except OSError as error:
+                if not self._draft_failed:
+                    warn(self.app, f"Your typing can't be kept on disk: {error.strerror}.")
+                self._draft_failed = True
+        self._show_state()
+
+    def _show_module(self) -> None:
+        self.show(self.module.text)
+        self.read_only = bool(self.module.problem)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        module = self.module
+        self.border_title = look.text(self.file + " ●" * module.unsaved)
+        state = "not saved: ctrl+s saves and checks" if module.unsaved else ""
+        with suppress(OSError):  # saving will report it
+            state = "! also changed on disk: ctrl+s to choose" if module.in_conflict else state
+        self.border_subtitle = f"! read-only: it {module.problem}" if module.problem else state
+
+
+def _run(command: list[str]) -> OSError | None:
+    """Raises nothing, since Textual gives the screen back only if all goes well."""
+    try:
+        subprocess.run(command, check=False)
+    except OSError as error:
+        return error
+    return None

@@ -1,0 +1,97 @@
+"""What all screens share: the workspace, its live results, and the learner's progress."""
+
+from collections.abc import Callable
+from random import Random
+
+from grader.course import Exercise, Quiz
+from grader.quiz.attempt import Attempt
+from grader.quiz.scoring import score_quiz
+from grader.results import ItemResult
+from grader.workspace import Workspace
+from grader.workspace.answers import AnswerSheet, DamagedAnswers
+from grader.workspace.editing import OpenModule
+from grader.workspace.live import Checked, Checking, Event, LiveChecker, Trouble
+from grader.workspace.progress import ProgressFile, Standing
+
+_NOT_STARTED = Standing.model_construct(status="not_started", score=0.0)
+
+
+class Study:
+    def __init__(
+        self,
+        workspace: Workspace,
+        seed: int,
+        listener: Callable[[Event], object],
+        warn: Callable[[str], None],
+    ) -> None:
+        self.workspace, self.course = workspace, workspace.course
+        self.items = self.course.select()
+        self.rng = Random(seed)
+        self.sheet = AnswerSheet(workspace)
+        self.progress = ProgressFile(workspace, warn)
+        self.checker = LiveChecker(workspace, listener, seed)
+        self.outcomes: dict[str, ItemResult | Trouble] = {}
+        """The latest for each exercise."""
+        self.checking: set[str] = set()
+        self.answered: dict[str, int] = {}
+        """By quiz."""
+        self.modules: dict[str, OpenModule] = {}
+        """Kept when a screen closes, so that text which could not be saved is still there."""
+        self._quiz_standings: dict[str, Standing] = {}
+        self._attempts: dict[str, Attempt] = {}
+        self.read_answers()
+
+    def take_in(self, event: Event) -> None:
+        match event:
+            case Checking(exercise):
+                self.checking.add(exercise)
+            case Checked(result):
+                self.checking.discard(result.id)
+                self.outcomes[result.id] = result
+                self.progress.update(lambda progress: progress.note(result))
+            case Trouble(str(exercise)):
+                self.checking.discard(exercise)
+                self.outcomes[exercise] = event
+
+    def read_answers(self) -> None:
+        for quiz in self.course.quizzes.values():
+            try:
+                content, answered = self.sheet.content(), len(self.sheet.read(quiz))
+            except (DamagedAnswers, OSError):  # explained when the quiz is opened
+                content, answered = b"", 0
+            self.answered[quiz.id] = answered
+            self._quiz_standings[quiz.id] = self._quiz_standing(quiz, content, answered)
+
+    def attempt(self, quiz: Quiz) -> Attempt:
+        """The same one throughout a sitting, so that it remembers practice."""
+        if quiz.id not in self._attempts:
+            self._attempts[quiz.id] = Attempt(self.course, quiz, self.sheet, self.rng)
+        self._attempts[quiz.id].recorded = self.sheet.read(quiz)
+        return self._attempts[quiz.id]
+
+    def module(self, exercise: str) -> OpenModule:
+        if exercise not in self.modules:
+            self.modules[exercise] = OpenModule(self.workspace, exercise)
+        self.modules[exercise].follow_disk()
+        return self.modules[exercise]
+
+    def standing(self, item: Exercise | Quiz) -> Standing:
+        known = self._quiz_standings if isinstance(item, Quiz) else self.progress.now.standings
+        return known.get(item.id, _NOT_STARTED)
+
+    def done(self) -> int:
+        return sum(self.standing(item).status == "passed" for item in self.items)
+
+    def totals(self) -> tuple[float, float]:
+        """Points earned and on offer; or, in a kit, which gives no points, items done."""
+        if not self.course.has_solutions:
+            return self.done(), len(self.items)
+        earned = sum(self.standing(item).score for item in self.items)
+        return earned, sum(item.points for item in self.items)
+
+    def _quiz_standing(self, quiz: Quiz, content: bytes, answered: int) -> Standing:
+        if self.course.has_solutions:
+            result = score_quiz(quiz, self.course.key(quiz), content)
+            return Standing.model_construct(status=result.status, score=result.score)
+        status = "passed" if answered == len(quiz.questions) else "failed"
+        return Standing.model_construct(status=status, score=0.0) if answered else _NOT_STARTED

@@ -1,0 +1,217 @@
+"""One exercise: its lesson beside the code and live results."""
+
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from grader.course import Exercise
+from grader.course.stubs import without_marks
+from grader.results import ItemResult
+from grader.text import printable
+from grader.tui import look
+from grader.tui.editor import Code
+from grader.tui.frame import Keys, Open, StudyScreen, reporting
+from grader.tui.lesson import LessonPane
+from grader.tui.module_editor import ModuleEditor
+from grader.tui.results import failing_line, printed_text, result_text
+from grader.tui.study import Study
+from grader.workspace.live import Changed, Checked, Checking, Event, Trouble
+
+_SLOW_SECONDS = 0.4
+"""A quicker check is not announced, which would only make the screen flicker."""
+
+
+class Workbench(StudyScreen):
+    ABOUT = (
+        "Write here, or in any editor: each save is checked at once. "
+        "Whatever your code prints is shown below the results."
+    )
+    AUTO_FOCUS = "#lesson"
+    BINDINGS: ClassVar[Keys] = [
+        Binding("e", "edit", "Edit", tooltip="Edit here, at the failing line if there is one"),
+        Binding("ctrl+s", "save", "Save and check", tooltip="Save, and so check"),
+        Binding("escape", "stop_editing", "Save and leave", priority=True),
+        Binding("o", "open_outside", "$EDITOR", tooltip="Edit in your own editor"),
+        Binding("h", "hint", "Hint", tooltip="Open the next hint"),
+        Binding("s", "solution", "Solution", tooltip="After a pass, compare with the reference"),
+        Binding("r", "recheck", "Check", tooltip="Check again"),
+        Binding("x", "reset", "Reset", tooltip="Start again from the stub, keeping a backup"),
+        Binding("n", "step(1)", "Next", tooltip="Go to the next exercise"),
+        Binding("p", "step(-1)", show=False, tooltip="Go to the previous exercise"),
+        Binding("z", "zoom", show=False, tooltip="Let this pane fill the screen, or shrink it"),
+        Binding("escape", "back", "Back", tooltip="Leave the editor, or go back"),
+        Binding("f1", "help_while_editing", "Help"),
+        Binding("q", "app.quit", show=False),
+    ]
+
+    def __init__(self, study: Study, exercise: Exercise) -> None:
+        super().__init__(study, exercise.title)
+        self._exercise = exercise
+        opened = study.progress.now.hints.get(exercise.id, 0)
+        self._lesson = LessonPane(study.course.lesson(exercise.id), opened)
+        self._editor = ModuleEditor(study.module(exercise.id))
+        self._results = VerticalScroll(Static(), id="results", classes="pane")
+        self._printed = VerticalScroll(Static(), id="printed", classes="pane")
+        self._solution = Code("", id="solution", read_only=True)
+        self._cursor_placed_for: object = self
+
+    def body(self) -> ComposeResult:
+        self._results.border_title, self._printed.border_title = "Results", "Your code printed"
+        self._solution.border_title = "Reference solution"
+        for pane in (self._lesson, self._results, self._printed):
+            pane.ALLOW_MAXIMIZE = True  # type: ignore[misc]
+        with Horizontal():
+            yield Vertical(self._lesson, self._solution, id="reading")
+            yield Vertical(self._editor, self._results, self._printed, id="working")
+
+    def on_mount(self) -> None:
+        self.study.checker.prefer(self._exercise.id)
+        self._show_outcome()
+
+    def on_descendant_focus(self) -> None:
+        if self.focused is not self._editor:
+            self.remove_class("-editing")
+
+    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
+        if event.widget is self._editor:
+            self._editor.save_unless_in_conflict()
+
+    def hear(self, event: Event) -> None:
+        match event:
+            case Changed():
+                self._editor.follow_disk()
+            case Checking(self._exercise.id):
+                self.set_timer(_SLOW_SECONDS, self._show_if_busy)
+            case Checked(ItemResult(id=self._exercise.id)) | Trouble(self._exercise.id):
+                self._show_outcome()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        editing = self.focused is self._editor
+        return {
+            "save": editing,
+            "stop_editing": editing,
+            "help_while_editing": editing,
+            "back": not editing,
+            "hint": self._lesson.has_hints and not self._can_compare,
+            "solution": self._can_compare,
+        }.get(action, True)
+
+    def action_edit(self) -> None:
+        self.minimize()
+        self.add_class("-editing")
+        self.set_focus(self._editor)
+        self.call_after_refresh(self._place_cursor)
+
+    def action_save(self) -> None:
+        if self._editor.save():
+            self.action_recheck()
+
+    def action_stop_editing(self) -> None:
+        self.set_focus(self._solution if self.has_class("-comparing") else self._lesson)
+        self.remove_class("-editing")
+
+    async def action_help_while_editing(self) -> None:
+        await self.app.run_action("help")
+
+    def action_open_outside(self) -> None:
+        if self._editor.save():
+            self._place_cursor()
+            self._editor.open_outside()
+
+    async def action_hint(self) -> None:
+        self.minimize()
+        self.remove_class("-editing")
+        await self._lesson.open_hint()
+        name, opened = self._exercise.id, self._lesson.open_hints
+        self.study.progress.update(lambda progress: progress.hints.update({name: opened}))
+        self.study.progress.save()
+
+    def action_solution(self) -> None:
+        with reporting(self.app, "The solution can't be shown"):
+            source = without_marks(self.study.course.solution(self._exercise.id))
+            self._solution.load_text(printable(source))
+            self.minimize()
+            self.toggle_class("-comparing")
+            self.action_stop_editing()
+
+    def action_recheck(self) -> None:
+        self._results.border_subtitle = "checking…"
+        self.study.checker.recheck(self._exercise.id)
+
+    def action_reset(self) -> None:
+        self._editor.ask_to_reset()
+
+    def action_step(self, step: int) -> None:
+        items = self.study.items
+        position = items.index(self._exercise) + step
+        if 0 <= position < len(items):
+            self.post_message(Open(items[position].id, instead=True))
+        else:
+            super().action_back()
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif self.focused:
+            self.maximize(self.focused, container=False)
+
+    def action_back(self) -> None:
+        if self.has_class("-comparing"):
+            self.action_solution()
+        else:
+            super().action_back()
+
+    @property
+    def _result(self) -> ItemResult | None:
+        outcome = self.study.outcomes.get(self._exercise.id)
+        return outcome if isinstance(outcome, ItemResult) else None
+
+    @property
+    def _can_compare(self) -> bool:
+        passed = self._result is not None and self._result.status == "passed"
+        return passed and self.study.course.has_solutions
+
+    def _place_cursor(self) -> None:
+        """Go to what needs work, unless the cursor has been there since the last result."""
+        result = self._result
+        if result != self._cursor_placed_for and not self._editor.select_placeholder():
+            if result and (line := failing_line(result, self._editor.file)):
+                self._editor.go_to_line(line)
+        self._cursor_placed_for = result
+
+    def _show_if_busy(self) -> None:
+        if self._exercise.id in self.study.checking:
+            self._results.border_subtitle = "still running… a save restarts it"
+
+    def _show_outcome(self) -> None:
+        outcome, result = self.study.outcomes.get(self._exercise.id), self._result
+        if result:
+            shown = result_text(result, self._ways_on(result))
+        elif isinstance(outcome, Trouble):
+            shown = look.text(f"! Your code could not be checked.\n{outcome.message}", look.WARN)
+            shown = look.paragraphs(shown, look.key_hint("r", "tries again"))
+        else:
+            shown = look.text("Checking…", look.MUTED)
+        self._results.query_one(Static).update(shown)
+        self._results.border_subtitle = ""
+        self._results.scroll_home(animate=False)
+        self._printed.display = bool(result and result.output)
+        self._printed.query_one(Static).update(printed_text(result.output if result else ""))
+        if self.has_class("-comparing") and not self._can_compare:
+            self.remove_class("-comparing")
+        self.refresh_bindings()
+
+    def _ways_on(self, result: ItemResult) -> Content:
+        if result.status == "passed":
+            compare = [look.key_hint("s", "compare with the reference")] * self._can_compare
+            return look.lines(look.key_hint("n", "go on"), *compare)
+        return look.lines(
+            look.key_hint("e", "write your answer here"),
+            look.key_hint("o", "or in your own editor"),
+            look.text(f"Each save of {self._editor.file} is checked at once.", look.MUTED),
+        )

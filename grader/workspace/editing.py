@@ -1,0 +1,147 @@
+"""Editing a learner's module so that no version of it is lost."""
+
+import os
+import shlex
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from grader.errors import UsageError
+from grader.files import write_atomically
+from grader.submissions.sources import MAX_SOURCE_BYTES
+from grader.text import printable
+from grader.workspace.safekeeping import back_up, locked, set_aside
+from grader.workspace.workspace import Workspace
+
+_TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "micro", "kak")
+
+
+class ChangedOnDisk(Exception):
+    """Saving would overwrite what another program has written."""
+
+
+class OpenModule:
+    """A module's text in the app's editor. Until that is saved, a draft of it is kept on disk."""
+
+    def __init__(self, workspace: Workspace, exercise: str) -> None:
+        self.path = workspace.module_path(exercise)
+        self._workspace, self._exercise = workspace, exercise
+        self._draft = workspace.state / "drafts" / f"{exercise}.{os.urandom(4).hex()}.py"
+        self._load(self._on_disk())
+
+    @property
+    def unsaved(self) -> bool:
+        return self.text != self._base_text
+
+    @property
+    def in_conflict(self) -> bool:
+        return self.unsaved and self._on_disk() not in (self._base, None, self._encoded())
+
+    def recover(self) -> str:
+        """Take up a draft left by an app that was killed. Gives what to tell the learner."""
+        told = []
+        for draft in sorted(self._draft.parent.glob(f"{self._exercise}.*.py")):
+            is_newest = self._base is None or draft.stat().st_mtime >= self.path.stat().st_mtime
+            if is_newest and not self.unsaved and not self.problem:
+                self.text = printable(draft.read_text(encoding="utf-8", errors="replace"))
+                draft.replace(self._draft)
+                told.append("Text that you had not saved is back in the editor.")
+            else:
+                kept = set_aside(self._workspace, draft, self.path.name)
+                told.append(f"Text that you had not saved is in {kept}.")
+        return " ".join(told)
+
+    def edit(self, text: str) -> None:
+        self.text = text
+        if self.unsaved:
+            write_atomically(self._draft, text)
+        else:
+            self._drop_draft()
+
+    def follow_disk(self) -> None:
+        """Take in a change made elsewhere, unless that would drop unsaved text."""
+        content = self._on_disk()
+        if content is not None and (not self.unsaved or content == self._encoded()):
+            self._load(content)
+
+    def save(self, *, overwrite: bool = False) -> list[Path]:
+        """Gives the backup of what another program had written, if that was overwritten."""
+        if not self.unsaved:
+            return []
+        with locked(self._workspace):
+            if (conflict := self.in_conflict) and not overwrite:
+                raise ChangedOnDisk
+            kept = [self._back_up(self.path.read_bytes())] if conflict else []
+            self._write(self._encoded())
+        return kept
+
+    def take_disk(self) -> list[Path]:
+        """Give up the unsaved text, and give its backup."""
+        kept = [self._back_up(self._encoded())]
+        self._load(self._on_disk())
+        return kept
+
+    def reset(self) -> list[Path]:
+        """Bring back the stub, and give the backups."""
+        stub = self._workspace.course.stub(self._exercise).encode()
+        with locked(self._workspace):
+            kept = [self._back_up(self.path.read_bytes())] if self.path.exists() else []
+            kept += [self._back_up(self._encoded())] if self.unsaved else []
+            self._write(stub)
+        return kept
+
+    def _on_disk(self) -> bytes | None:
+        with suppress(FileNotFoundError), self.path.open("rb") as stream:
+            return stream.read(MAX_SOURCE_BYTES + 1)
+        return None
+
+    def _load(self, content: bytes | None) -> None:
+        self._base = content
+        if content is None:
+            content = self._workspace.course.stub(self._exercise).encode()
+        self._newline = "\r\n" if b"\r\n" in content else "\n"
+        self.text, self.problem = _decoded(content)
+        """`problem` says why the text can't be edited here, if so."""
+        self._base_text = self.text
+        self._drop_draft()
+
+    def _encoded(self) -> bytes:
+        return self.text.replace("\n", self._newline).encode()
+
+    def _write(self, content: bytes) -> None:
+        write_atomically(self.path.resolve(), content)
+        self._load(content)
+
+    def _back_up(self, content: bytes) -> Path:
+        return back_up(self._workspace, self.path.name, content)
+
+    def _drop_draft(self) -> None:
+        self._draft.unlink(missing_ok=True)
+
+
+def _decoded(content: bytes) -> tuple[str, str]:
+    if len(content) > MAX_SOURCE_BYTES:
+        return "", "is over 1 MiB"
+    try:
+        text = content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        return "", "is not UTF-8 text"
+    shown = printable(text)
+    return shown, "" if shown == text else "holds control characters"
+
+
+def editor_command(path: Path, line: int) -> list[str]:
+    """The learner's own editor, opening `path`."""
+    chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    chosen = chosen or next(filter(shutil.which, ("nano", "notepad", "vi")), "")
+    try:
+        words = (
+            [chosen] if shutil.which(chosen) else shlex.split(chosen, posix=sys.platform != "win32")
+        )
+    except ValueError:  # an unclosed quote
+        words = []
+    if not words or not (program := shutil.which(words[0].strip('"'))):
+        raise UsageError(f"The editor {chosen!r} was not found. Set EDITOR to one that you have.")
+    place = [f"+{line}"] if Path(program).stem in _TAKE_A_LINE else []
+    return [program, *words[1:], *place, str(path)]
