@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from grader.text import printable
+
 if TYPE_CHECKING:
     from grader.reports.terminal import Line
 
@@ -20,5 +22,6 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 def show(lines: Iterable["Line"]) -> None:
     styles = {} if os.environ.get("NO_COLOR") else _STYLES
-    for text, style in lines:
+    for written, style in lines:
+        text = printable(written)
         typer.echo(typer.style(text, **styles[style]) if style in styles else text)

@@ -1,25 +1,43 @@
 """`grader run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from grader.cli.output import show
-from grader.errors import UsageError
+
+
+def _file(purpose: str) -> Any:
+    return typer.Option(metavar="FILE", help=purpose)
+
+
+CourseOption = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The course. Default: the bundled one.")
+]
+OnlyOption = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="Mark just this item. Repeatable.")
+]
 
 
 def run(
     submissions: Annotated[
         list[Path] | None,
-        typer.Argument(help="Folders, zips or files to mark. Default: this folder."),
+        typer.Argument(
+            metavar="[SUBMISSION]...", help="Folders, zips or files to mark. Default: this folder."
+        ),
     ] = None,
-    course: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The course. Default: the bundled one.")
+    download: Annotated[
+        Path | None,
+        typer.Option(
+            "--class",
+            metavar="FOLDER_OR_ZIP",
+            help="Mark a folder of submissions, or a download from Canvas, Moodle, Blackboard "
+            "or Gradescope.",
+        ),
     ] = None,
-    only: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Mark just this item. Repeatable.")
-    ] = None,
+    course: CourseOption = None,
+    only: OnlyOption = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Seed of the inputs. Default: a fresh one.")
     ] = None,
@@ -27,40 +45,58 @@ def run(
         int | None, typer.Option(min=1, metavar="N", help="Workers. Default: what fits here.")
     ] = None,
     min_score: Annotated[
-        float, typer.Option(min=0, max=100, metavar="PERCENT", help="Exit 1 below this score.")
-    ] = 100,
-    json: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a JSON report.")] = None,
+        float | None,
+        typer.Option(
+            min=0,
+            max=100,
+            metavar="PERCENT",
+            help="Exit 1 below this score. Default: 100; with --class, 0.",
+        ),
+    ] = None,
+    json: Annotated[Path | None, _file("Write a JSON report.")] = None,
+    junit: Annotated[Path | None, _file("Write JUnit XML, as GitLab reads it.")] = None,
+    csv: Annotated[Path | None, _file("Write a table with a column for each item.")] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write a page for each learner, and a class report."),
+    ] = None,
+    gradescope: Annotated[Path | None, _file("Write Gradescope's results.json.")] = None,
+    roster: Annotated[Path | None, _file("The CSV that Canvas or Moodle exported.")] = None,
+    grades: Annotated[Path | None, _file("Write the roster with the grades filled in.")] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The roster's column for the grades.")
+    ] = None,
+    regrade: Annotated[
+        Path | None, _file("Reuse this JSON report's seed, and list whose marks changed.")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Mark on this Dask scheduler's workers.")
+    ] = None,
     unconfined: Annotated[
         bool, typer.Option("--unconfined", help="Go on even where code can't be confined.")
     ] = False,
 ) -> None:
-    """Mark submissions with the hidden suites."""
-    from grader.course import load_course
-    from grader.marking.runs import Run
-    from grader.marking.sandboxes import fresh_seed, use_one_blas_thread
-    from grader.reports.json_report import write_json
-    from grader.reports.terminal import Line, submission_lines, summary_line
-    from grader.sandbox.launch import Confinement
-    from grader.submissions import distinct_ids, read_submission
+    """Mark submissions with the hidden suites.
 
-    use_one_blas_thread()
-    paths = list({path.absolute(): path for path in submissions or [Path()]}.values())
-    for path in paths:
-        if not path.exists():
-            raise UsageError(f"{path} does not exist.")
-    loaded = load_course(course)
-    confinement = Confinement.IF_POSSIBLE if unconfined else Confinement.REQUIRED
-    marking = Run(loaded, only or (), fresh_seed() if seed is None else seed, confinement)
-    work = (
-        read_submission(p, loaded, name) for p, name in zip(paths, distinct_ids(paths), strict=True)
+    Exits 0 if each reached --min-score, 1 if one did not or was unreadable, 2 on wrong usage or
+    a broken course, and 3 if the grader itself failed.
+    """
+    from grader.classes.grading import grade
+    from grader.classes.request import Outputs, Request
+
+    request = Request(
+        submissions=submissions or (),
+        download=download,
+        course=course,
+        only=only or (),
+        seed=seed,
+        jobs=jobs,
+        min_score=(0 if download else 100) if min_score is None else min_score,
+        unconfined=unconfined,
+        cluster=cluster,
+        regrade=regrade,
+        roster=roster,
+        column=column,
+        outputs=Outputs(json, junit, csv, html, gradescope, grades),
     )
-    finished = dict(marking.mark_all(work, len(paths), jobs))
-    report = marking.report(finished[position] for position in range(len(paths)))
-    if json:
-        write_json(report, json)
-    results = report.submissions
-    show(submission_lines(results[0]) if len(results) == 1 else map(summary_line, results))
-    show([Line(f"Seed {report.seed}", "not_started")])
-    if any(result.status == "grader_error" for result in results):
-        raise typer.Exit(3)
-    raise typer.Exit(0 if all(result.reaches(min_score) for result in results) else 1)
+    raise typer.Exit(grade(request, show))

@@ -77,7 +77,9 @@ class _Worker(Generic[Task, Result]):
         context = multiprocessing.get_context("fork")
         arguments = (setup, theirs, self.connection, os.getpid())
         self._process = context.Process(target=_work, args=arguments, daemon=True)
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # until it is ready for one
+        mask = signal.pthread_sigmask(
+            signal.SIG_BLOCK, [signal.SIGINT]
+        )  # until it is ready for one
         try:
             self._process.start()
         finally:

@@ -1,15 +1,21 @@
 """The JSON report."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from grader.files import replacing
-from grader.results import Report
+from grader.results import CheckResult, Report
+
+_OPENING = '"submissions": ['
 
 
 def _fields(result: Any) -> dict[str, Any]:
-    return {name: getattr(result, name) for name in result.__slots__}
+    fields = {name: getattr(result, name) for name in result.__slots__}
+    if isinstance(result, CheckResult) and result.passed:
+        fields["answer"] = None  # a right answer is the key
+    return fields
 
 
 _to_json = json.JSONEncoder(default=_fields, ensure_ascii=False, allow_nan=False).encode
@@ -17,9 +23,26 @@ _to_json = json.JSONEncoder(default=_fields, ensure_ascii=False, allow_nan=False
 
 def write_json(report: Report, path: Path) -> None:
     """A submission a line, so that the whole text is never in memory."""
-    head = _to_json(_fields(report) | {"submissions": []}).removesuffix("]}")
+    head = {name: value for name, value in _fields(report).items() if name != "submissions"}
     with replacing(path) as file:
-        file.write(head.encode())
+        file.write(f"{_to_json(head).removesuffix('}')}, {_OPENING}".encode())
         for position, submission in enumerate(report.submissions):
-            file.write(f"{',' * bool(position)}\n{_to_json(submission)}".encode())
+            text = f"{',' * bool(position)}\n{_to_json(submission)}"
+            file.write(text.encode(errors="backslashreplace"))
         file.write(b"\n]}\n")
+
+
+def read_json(path: Path) -> Iterator[dict[str, Any]]:
+    """The report's own fields, and then each submission's."""
+    with path.open(encoding="utf-8-sig") as file:
+        first = file.readline().rstrip()
+        if first.startswith("{") and first.endswith(_OPENING):
+            yield json.loads(first + "]}")
+            for line in file:
+                if line.strip() == "]}":
+                    return
+                yield json.loads(line.rstrip().removesuffix(","))
+            raise ValueError("it ends too soon")
+        report = json.loads(first + file.read())  # another program has laid it out anew
+        yield report
+        yield from report["submissions"]

@@ -1,0 +1,112 @@
+"""How each LMS names the files and folders of a download."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from grader.classes.entries import Person, known_by
+from grader.classes.listing import Node
+from grader.course import Course
+from grader.submissions.files import is_clutter
+from grader.submissions.roles import role_of
+
+_CANVAS = re.compile(
+    r"(?:(?P<name>[^\s.]*?)_)??(?P<late>LATE_)?(?P<user>[1-9]\d*|anon_[A-Za-z0-9]{5})_"
+    r"(?:[1-9]\d*_(?P<file>.+)|(?P<entry>text\.html|link\.html))"
+)
+_MOODLE = re.compile(
+    r"(?P<id>(?P<name>.*?)(?:_(?P<number>\d+))?)_assignsubmission_[a-z]+(?:_(?P<file>.*))?"
+)
+_BLACKBOARD = re.compile(
+    r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
+)
+_LONGEST_NAME = 512  # so that a made-up name can't keep the patterns busy
+_WORK = (".py", ".zip", ".ipynb")
+
+
+class Claim(NamedTuple):
+    """Whose a file or folder is."""
+
+    node: Node
+    id: str
+    people: tuple[Person, ...]
+    file: str | None = None
+    """What the learner called the file."""
+    late: bool = False
+    attempt: str = ""
+    """Later attempts sort later."""
+
+
+def lms_claims(nodes: Sequence[Node]) -> list[Claim]:
+    """By the LMS whose names fit best, if they fit at least half of what could be work."""
+    short = [node for node in nodes if len(node.name) <= _LONGEST_NAME]
+    layouts: list[Callable[[Sequence[Node]], list[Claim]]] = [_moodle, _blackboard, _canvas]
+    best = max((layout(short) for layout in layouts), key=len)
+    return best if 2 * len(best) >= sum(map(may_be_work, nodes)) else []
+
+
+def may_be_work(node: Node) -> bool:
+    is_kind = node.children is not None or node.name.lower().endswith(_WORK)
+    return is_kind and not is_clutter(node.name) and "/" not in node.name
+
+
+def is_part_of_one_submission(node: Node, course: Course) -> bool:
+    return node.name == "exercises" if node.children else role_of(node.name, course) is not None
+
+
+def plain_claims(nodes: Sequence[Node], course: Course) -> list[Claim]:
+    """A folder, zip, module or notebook for each learner."""
+    work = [n for n in nodes if may_be_work(n) and not is_part_of_one_submission(n, course)]
+    stems = [node.name if node.children else PurePosixPath(node.name).stem for node in work]
+    taken = Counter([*stems, *(node.name for node in work if not node.children)])
+    return [
+        Claim(node, stem if taken[stem] == 1 else node.name, known_by(stem))
+        for node, stem in zip(work, stems, strict=True)
+    ]
+
+
+def _canvas(nodes: Sequence[Node]) -> list[Claim]:
+    return [
+        Claim(
+            node,
+            "_".join(filter(None, [found["name"], found["user"]])),
+            (Person((("canvas", found["user"]),)),),
+            found["file"] or found["entry"],
+            late=bool(found["late"]),
+        )
+        for node in nodes
+        if (found := _CANVAS.fullmatch(node.name))
+    ]
+
+
+def _moodle(nodes: Sequence[Node]) -> list[Claim]:
+    return [
+        Claim(
+            node,
+            found["id"],
+            (Person((("participant", found["number"] or ""),), found["name"]),),
+            found["file"],
+        )
+        for node in nodes
+        if (found := _MOODLE.fullmatch(node.name))
+    ]
+
+
+def _blackboard(nodes: Sequence[Node]) -> list[Claim]:
+    matches = [(node, found) for node in nodes if (found := _BLACKBOARD.fullmatch(node.name))]
+    # The assignment's name and a user name may both hold underscores, but only one is shared.
+    heads = [found["head"] for _, found in matches]
+    start = os.path.commonprefix(heads).rfind("_") + 1  # noqa: RUF071
+    return [
+        Claim(
+            node,
+            found["head"][start:],
+            (Person((("login", found["head"][start:]),)),),
+            found["file"] or "receipt.txt",
+            attempt=found["time"],
+        )
+        for node, found in matches
+    ]

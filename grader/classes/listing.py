@@ -1,0 +1,84 @@
+"""Lists the top of a class's folder or zip. What lies deeper is read one submission at a time."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZipFile, ZipInfo
+
+from grader.errors import UsageError
+from grader.submissions import Unreadable
+from grader.submissions.archives import Opener, member_files, member_name
+from grader.submissions.files import File, folder_files, single_file
+
+MAX_CLASS_INDEX_BYTES = 48 * 2**20
+"""For the zip's list of contents: room for about 300,000 files."""
+
+
+class Node(NamedTuple):
+    name: str
+    files: Callable[[], list[File]]
+    """The file itself, or all in the folder. Raises `Unreadable`."""
+    children: Callable[[], list["Node"]] | None
+    """None for a file."""
+
+
+@contextmanager
+def listing(path: Path, ignored: Collection[Path]) -> Iterator[list[Node]]:
+    if path.is_dir():
+        yield _folder_nodes(path.resolve(), {each.resolve() for each in ignored})
+        return
+    if not path.is_file():
+        raise UsageError(f"{path} is neither a folder nor a zip file.")
+    with path.open("rb") as stream:
+        try:
+            archive = Opener(MAX_CLASS_INDEX_BYTES).open(stream, str(path))
+        except Unreadable as error:
+            raise UsageError(f"{error} --class takes a folder of submissions, or a zip.") from None
+        yield _zip_nodes(archive, archive.infolist(), 0)
+
+
+def _folder_nodes(folder: Path, ignored: set[Path]) -> list[Node]:
+    nodes = []
+    for path in folder.iterdir():
+        if path in ignored:
+            continue
+        if path.is_symlink():
+            children = list if os.path.isdir(path) else None  # noqa: PTH112
+            nodes.append(Node(path.name, partial(_refuse_link, path.name), children))
+        elif path.is_dir():
+            inside = partial(_folder_nodes, path, ignored)
+            nodes.append(Node(path.name, partial(folder_files, path), inside))
+        else:
+            nodes.append(Node(path.name, partial(_alone, path), None))
+    return sorted(nodes, key=lambda node: node.name)
+
+
+def _alone(path: Path) -> list[File]:
+    return [single_file(path)]
+
+
+def _refuse_link(name: str) -> list[File]:
+    raise Unreadable(f"{name} is a link, which is not followed. Put a copy in its place.")
+
+
+def _zip_nodes(archive: ZipFile, members: list[ZipInfo], depth: int) -> list[Node]:
+    groups: dict[tuple[str, bool], list[ZipInfo]] = defaultdict(list)
+    for member in members:
+        path = member_name(member)
+        name, *below = path.split("/")[depth:]
+        if name in ("", "..") and below:  # it lies outside, so it is no one's folder
+            groups[path, False].append(member)
+        elif name:
+            groups[name, bool(below)].append(member)
+    return [
+        Node(
+            name,
+            partial(member_files, archive, group, depth + is_folder),
+            partial(_zip_nodes, archive, group, depth + 1) if is_folder else None,
+        )
+        for (name, is_folder), group in sorted(groups.items())
+    ]

@@ -1,0 +1,81 @@
+"""Checks the paths of the reports before marking, and writes the reports after it."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from grader.classes.request import Outputs
+from grader.errors import GraderError, UsageError
+from grader.marking.runs import Run
+from grader.results import Report, SubmissionResult
+
+View = Callable[[SubmissionResult], SubmissionResult]
+
+
+def check_outputs(outputs: Outputs, inputs: Sequence[Path]) -> None:
+    """Refuse now what would fail, or destroy something, after an hour's marking."""
+    taken = {path.resolve(): "an input of this run" for path in inputs if path.is_file()}
+    for option, path in outputs.wanted().items():
+        try:
+            problem = _problem(path, is_folder=option == "--html")
+        except OSError as error:
+            problem = error.strerror or str(error)
+        if not problem and (other := taken.get(path.resolve())):
+            problem = f"it is also {other}"
+        if problem:
+            raise UsageError(f"{option} {path} can't be written: {problem}.")
+        taken[path.resolve()] = f"where {option} writes"
+
+
+def _problem(path: Path, *, is_folder: bool) -> str:
+    if path.exists() and path.is_dir() != is_folder:
+        return "it is a file, not a folder" if is_folder else "it is a folder"
+    if path.exists() and not is_folder and not path.is_file():  # /dev/stdout, or a pipe
+        return "" if os.access(path, os.W_OK) else "Permission denied"
+    folders = (path, *path.absolute().parents) if is_folder else path.absolute().parents
+    nearest = next(folder for folder in folders if os.path.lexists(folder))
+    if not nearest.is_dir():
+        return f"{nearest} is not a folder"
+    tempfile.TemporaryFile(dir=nearest).close()
+    return ""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names the report, where the error itself would name a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        raise GraderError(f"{path} could not be written: {error.strerror or error}") from None
+
+
+def write_reports(report: Report, run: Run, outputs: Outputs, for_ci: View) -> None:
+    """Each format is imported only if it is asked for."""
+    if outputs.json:
+        from grader.reports.json_report import write_json
+
+        with writing(outputs.json):
+            write_json(report, outputs.json)
+    if outputs.csv:
+        from grader.reports.csv_report import write_csv
+
+        with writing(outputs.csv):
+            write_csv(report, [item.id for item in run.items], outputs.csv)
+    if outputs.junit:
+        from grader.reports.junit import write_junit
+
+        with writing(outputs.junit):
+            write_junit(map(for_ci, report.submissions), outputs.junit)
+    if outputs.gradescope:
+        from grader.reports.gradescope import write_gradescope
+
+        public = run.course.manifest.public
+        with writing(outputs.gradescope):
+            write_gradescope(report.submissions[0], report.seed, outputs.gradescope, public=public)
+    if outputs.html:
+        from grader.reports.pages import write_pages
+
+        with writing(outputs.html):
+            write_pages(report, run.course.title, run.items, outputs.html)

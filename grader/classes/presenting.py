@@ -1,0 +1,74 @@
+"""What a finished run prints, tells GitHub and exits with."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from grader.classes import ci
+from grader.classes.request import Request
+from grader.course import Course
+from grader.reports import github
+from grader.reports.class_lines import change_lines, class_lines, section
+from grader.reports.terminal import Line, submission_lines
+from grader.reports.withholding import without_quizzes
+from grader.results import Report, SubmissionResult
+from grader.submissions import read_submission
+from grader.text import one_line
+
+Show = Callable[[Iterable[Line]], None]
+
+
+class Presenter:
+    def __init__(self, request: Request, course: Course, report: Report) -> None:
+        self._request, self._course, self._report = request, course, report
+        # A learner may be able to read a job's log and its status.
+        self._withholds = ci.in_ci() and not course.manifest.public and bool(course.manifest.quiz)
+
+    def for_ci(self, result: SubmissionResult) -> SubmissionResult:
+        return result if self._course.manifest.public else without_quizzes(result)
+
+    def present(self, show: Show, remarks: Sequence[Line]) -> None:
+        with ci.commands_stopped():
+            show(self._lines(remarks))
+        if ci.on_github() and self._request.is_single:
+            show(map(Line, self._annotations()))
+        if summary := ci.job_summary():
+            title = self._course.title
+            github.append_summary(
+                github.submission_summary(title, next(self._shown()))
+                if self._request.is_single
+                else github.class_summary(title, self._shown()),
+                summary,
+            )
+
+    def exit_code(self) -> int:
+        least = self._request.min_score
+        return max(
+            3 if result.status == "grader_error" else int(not result.reaches(least))
+            for result in self._shown()
+        )
+
+    def _shown(self) -> Iterator[SubmissionResult]:
+        results = iter(self._report.submissions)
+        return map(without_quizzes, results) if self._withholds else results
+
+    def _lines(self, remarks: Sequence[Line]) -> Iterator[Line]:
+        report = self._report
+        if self._request.is_single:
+            yield from submission_lines(next(self._shown()))
+        else:
+            yield from class_lines(self._shown())
+        yield from section("Files that match no one", report.unmatched)
+        if report.changes is not None and self._withholds:
+            yield Line("Which marks changed is withheld here: see the JSON or HTML report.")
+        elif report.changes is not None:
+            yield from change_lines(report.changes)
+        yield from remarks
+        if written := self._request.outputs.wanted().values():
+            yield Line(one_line(f"Wrote {', '.join(map(str, written))}"), "not_started")
+        unconfined = "" if report.confined else " · marked without confinement"
+        yield Line(f"Seed {report.seed}{unconfined}", "not_started")
+
+    def _annotations(self) -> Iterator[str]:
+        (path,), result = self._request.marked, next(self._shown())
+        submission = read_submission(path, self._course, result.id)
+        return github.annotations(result, partial(ci.locate, path, submission, self._course))

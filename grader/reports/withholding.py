@@ -1,0 +1,28 @@
+"""Hides quiz results where a learner could find the key by handing in again and again."""
+
+from dataclasses import replace
+
+from grader.results import ItemResult, SubmissionResult
+
+
+def without_quizzes(result: SubmissionResult) -> SubmissionResult:
+    """The same whether the answers were right or wrong, totals included."""
+    quizzes = [item for item in result.items if item.kind == "quiz"]
+    if not quizzes:
+        return result
+    items = tuple(item for item in result.items if item.kind != "quiz")
+    return replace(
+        result,
+        items=items,
+        score=round(float(sum(item.score for item in items)), 6),
+        max_score=round(float(sum(item.max_score for item in items)), 6),
+        notes=(*result.notes, *map(receipt, quizzes)),
+    )
+
+
+def receipt(quiz: ItemResult) -> str:
+    """Says which answers arrived, so that a learner can mend a file that can't be read."""
+    unread = [check for check in quiz.checks if check.answer is None]
+    count = f"{len(quiz.checks) - len(unread)} of {len(quiz.checks)} answers were read."
+    first = [f"{check.id}: {check.message}" for check in unread[:1]]
+    return " ".join([f"The result of the quiz {quiz.id} is withheld.", count, *first, *quiz.notes])
