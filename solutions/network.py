@@ -44,7 +44,6 @@ class FeedforwardNetwork:
             n_in, n_out = layer_sizes[layer - 1], layer_sizes[layer]
             self.weights.append(_draw(n_in, n_out, init_method))
             self.biases.append(np.zeros((n_out, 1)))
-        self.z_values = []
         ### END SOLUTION
 
     def forward(self, X):

@@ -1,10 +1,12 @@
 """What the tests share: the real command, real submissions and a course with short limits."""
 
+import atexit
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from grader.course import load_course
@@ -13,7 +15,14 @@ ROOT = Path(__file__).parents[1]
 COURSE = load_course(ROOT)
 BIN = Path(sys.executable).parent
 # Programs such as nbgrader look for their helpers on PATH, and CI's variables change our output.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name != "CI" and not name.startswith(("GITHUB_", "GITLAB_"))
+}
+_STATE = tempfile.TemporaryDirectory()
+atexit.register(_STATE.cleanup)
+ENVIRONMENT["XDG_STATE_HOME"] = _STATE.name
 ENVIRONMENT["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
 
 

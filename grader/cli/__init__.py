@@ -7,7 +7,7 @@ import sys
 import typer
 
 from grader import __version__
-from grader.cli import check, course, nbgrader, run, study, workspace
+from grader.cli import check, course, gradescope, nbgrader, run, study, workspace
 from grader.errors import GraderError, UsageError
 from grader.text import printable
 
@@ -23,6 +23,7 @@ app.command()(check.check)
 app.command()(study.quiz)
 app.command()(workspace.pack)
 app.command()(run.run)
+app.command()(gradescope.gradescope)
 app.add_typer(course.app, name="course")
 app.add_typer(nbgrader.app, name="nbgrader")
 

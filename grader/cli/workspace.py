@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grader.errors import UsageError
-from grader.text import counted, listed
+from grader.text import counted, listed, printable
 
 if TYPE_CHECKING:
     from grader.workspace import Workspace
@@ -24,23 +24,35 @@ def workspace_here() -> "Workspace":
 
 
 def start(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the workspace.")],
-    course: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The course. Default: the bundled one.")
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="Where to put the workspace.")
     ] = None,
+    course: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A course or kit. Default: the one here, or the bundled."),
+    ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Bring a newer version of the course into a workspace.")
+    ] = False,
     carry_over: Annotated[
         bool | None,
         typer.Option(help="Bring along stubs that were edited in the course's folder."),
     ] = None,
 ) -> None:
     """Make a workspace, with stubs and lessons. Never overwrites your work."""
-    from grader.course import load_course
-    from grader.course.course import MANIFEST
+    from grader.course import course_here, load_course
     from grader.workspace import create_workspace, edited_stubs
 
+    if update:
+        _update(folder, course)
+        return
+    if folder is None:
+        raise UsageError("Name a folder for the workspace: `grader start workspace`.")
     loaded = load_course(course)
-    clone = load_course(Path()) if MANIFEST.is_file() else loaded
-    source = clone if clone.id == loaded.id else loaded
+    source = loaded if course else course_here() or loaded
+    # In a clone of the bundled course, the installed copy is used: it outlives the clone.
+    if source.id != loaded.id or not source.has_solutions:
+        loaded = source
     edited = edited_stubs(source)
     if edited and carry_over is None:
         typer.echo(f"There is work on {listed(edited)} in {source.root / 'exercises'}.")
@@ -60,6 +72,19 @@ def start(
         "  grader quiz     go straight to the quiz\n"
         "  grader pack     zip your work for handing in"
     )
+
+
+def _update(folder: Path | None, course: Path | None) -> None:
+    from grader.course import load_course
+    from grader.workspace import find_workspace, update_workspace
+
+    workspace = find_workspace(folder) if folder else workspace_here()
+    if workspace is None:
+        raise UsageError(f"{folder} is not a workspace. To make one, leave out --update.")
+    newer = load_course(course or workspace.source or workspace.course.root)
+    for sentence in update_workspace(workspace, newer):
+        typer.echo(printable(sentence))
+    typer.echo(f"The workspace is up to date with {newer.title}.")
 
 
 def pack(

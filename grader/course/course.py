@@ -34,6 +34,10 @@ def load_course(folder: Path | None = None) -> "Course":
     return Course(folder.resolve())
 
 
+def course_here() -> "Course | None":
+    return load_course(Path()) if MANIFEST.is_file() else None
+
+
 class Course:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -164,6 +168,14 @@ class Course:
                     part.startswith((".", "__pycache__")) for part in parts
                 ):
                     yield path
+
+    def kit(self) -> dict[Path, bytes]:
+        """What learners may have, by path: the public folders, with freshly cut stubs."""
+        files = {p.relative_to(self.root): p.read_bytes() for p in self.files(*PUBLIC_FOLDERS)}
+        for name in self.exercises:
+            for folder in (Path("exercises"), PRISTINE_STUBS):
+                files[folder / f"{name}.py"] = self.stub(name).encode()
+        return files
 
     @cached_property
     def hash(self) -> str:

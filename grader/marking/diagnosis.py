@@ -23,7 +23,12 @@ def diagnose(outcomes: Outcomes, trials: Sequence[tuple[Mistake, Trial]]) -> dic
         if failure is None or failure.symptom is None or check in named:
             continue
         explained = [(mistake, _explained(outcomes, trial, check)) for mistake, trial in trials]
-        for mistake, checks in sorted(explained, key=lambda pair: -len(pair[1])):
+        most = max((len(checks) for _, checks in explained), default=0)
+        best = {
+            mistake.says: (mistake, checks) for mistake, checks in explained if len(checks) == most
+        }
+        if len(best) == 1:  # between two that fit equally well, a guess could be false
+            ((mistake, checks),) = best.values()
             named = dict.fromkeys(checks, mistake) | named
     return named
 
@@ -34,7 +39,7 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
     different = 0
     for check, mine in outcomes.items():
         theirs = trial(check)
-        if theirs and (mine is None or _fails_sooner(theirs, mine)):
+        if theirs and (mine is None or theirs.case < mine.case):
             return []  # the learner is right where this mistake is wrong
         if theirs and mine and _same_failure(mine, theirs):
             same.append((check, mine))
@@ -48,13 +53,8 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
     return [check for check, mine in same if agrees or _is_distinctive(mine)]
 
 
-def _fails_sooner(one: Failure, other: Failure) -> bool:
-    # How many draws a statistical check takes is itself a matter of chance.
-    return one.step < other.step and not one.tolerance and not other.tolerance
-
-
 def _same_failure(mine: Failure, theirs: Failure) -> bool:
-    if mine.symptom is None or mine.call != theirs.call:
+    if mine.symptom is None or (mine.case, mine.call) != (theirs.case, theirs.call):
         return False
     if mine.tolerance or theirs.tolerance:
         return bool(
@@ -65,7 +65,7 @@ def _same_failure(mine: Failure, theirs: Failure) -> bool:
         )
     try:
         with np.errstate(all="ignore"):
-            return mine.step == theirs.step and not difference(mine.symptom, theirs.symptom)
+            return not difference(mine.symptom, theirs.symptom)
     except Failure:  # an object, which equals nothing
         return False
 

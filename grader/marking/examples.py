@@ -21,7 +21,7 @@ def attempt_example(steps: list[Step], session: Session) -> Failure | None:
             return attempt_example(steps, session)
         except (Failure, LearnerError) as error:
             failure = explain(error, session)
-            if session.steps:
+            if session.requests:
                 sources = (done.source.replace("\n", "\n... ") for done in steps[:number])
                 failure.call = "\n".join(f">>> {source}" for source in sources)
             return failure

@@ -27,7 +27,7 @@ class Overrun(Stopped):
 
 
 class Interference(Exception):
-    """The process was lost through no fault of the code in it."""
+    """The process was lost, or our own side failed, through no fault of the code in it."""
 
 
 class CannotConfine(Exception):

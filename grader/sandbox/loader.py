@@ -78,13 +78,14 @@ class Loader:
         return name in self.packages or name in sys.stdlib_module_names
 
     def _parse(self, chunks: Sequence[Chunk]) -> Iterator[tuple[Chunk, ast.Module]]:
+        answer = [chunk for chunk in chunks if not chunk.fills_gaps][-1:]
         for chunk in chunks:
             try:
                 if chunk.problem:
                     raise UnreadableFile(chunk.problem)
                 yield chunk, ast.parse(chunk.text, chunk.file)
             except (SyntaxError, ValueError, RecursionError, MemoryError, UnreadableFile) as error:
-                if len(chunks) == 1:
+                if chunk in answer:  # any other cell of a notebook may be scratch work
                     raise
                 self.skipped.append(error)
 

@@ -1,13 +1,9 @@
 """Measures the time that a learner's code uses, apart from time spent waiting for the machine."""
 
-import sys
 import time
-from typing import TYPE_CHECKING
 
 from grader.sandbox.limits import MAX_THREADS, Interference, Limits, Overrun
-
-if TYPE_CHECKING:
-    import psutil
+from grader.sandbox.usage import usage_of
 
 TICK_SECONDS = 0.05
 _STARVED_FACTOR = 20
@@ -21,7 +17,6 @@ class Meter:
         self.limits = limits
         self.cpu_of_ended_processes = 0.0
         self._asleep = 0.0
-        self._process: psutil.Process | None = None
         self.start_call()
 
     def start_call(self) -> None:
@@ -34,20 +29,10 @@ class Meter:
         now = time.monotonic()
         if now - self._looked < TICK_SECONDS:
             return
-        import psutil  # slow to import, and most runs never get here
-
         # A long gap means that we were suspended ourselves, so it isn't counted.
         elapsed, self._looked = min(now - self._looked, 4 * TICK_SECONDS), now
-        try:
-            if self._process is None or self._process.pid != pid:
-                self._process = psutil.Process(pid)
-            with self._process.oneshot():
-                cpu = sum(self._process.cpu_times()[:2])
-                # Only Linux tells a sleeping process from one that waits for a core.
-                sleeping = sys.platform != "linux" or self._process.status() == "sleeping"
-                self._check_size(self._process.memory_info().rss, self._process.num_threads())
-        except psutil.NoSuchProcess:
-            return  # the next read finds the socket closed
+        cpu, memory, threads, sleeping = usage_of(pid) or (self._cpu_seen or 0.0, 0, 0, True)
+        self._check_size(memory, threads)
         if self._cpu_seen is not None:
             used = cpu - self._cpu_seen
             asleep = max(0.0, elapsed - used) * sleeping

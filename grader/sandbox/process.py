@@ -15,6 +15,7 @@ from grader.sandbox import wire
 from grader.sandbox.host import Host
 from grader.sandbox.limits import Interference, Stopped
 from grader.sandbox.meter import TICK_SECONDS, Meter
+from grader.sandbox.usage import usage_of
 
 _LAST_WORDS_SECONDS = 1.0
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
@@ -137,17 +138,12 @@ class RemoteProcess:
         raise Stopped(f"crashed Python ({name})")
 
     def _has_exited(self) -> bool:
-        import psutil
-
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(self._pid)
-            self._meter.start_call()
-            while process.status() != psutil.STATUS_ZOMBIE:
-                try:
-                    self._check()
-                except Stopped:
-                    return False
-                time.sleep(0.002)
+        while usage_of(self._pid):
+            try:
+                self._check()
+            except Stopped:
+                return False
+            time.sleep(0.002)
         return True
 
 

@@ -22,7 +22,7 @@ MAX_DEPTH = 64
 
 _SCALARS = frozenset({type(None), bool, int, float, str})
 _FLOATS = frozenset({float, np.float64})
-_DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bhiqBHIQefdFD"}
+_DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bhiqlBHIQLefdFD"}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 Refer = Callable[[object], Any]
@@ -127,9 +127,10 @@ class _Encoder:
         return [self.tree(item, depth + 1) for item in items]
 
     def _array(self, value: np.ndarray[Any, Any], depth: int) -> Any:
-        self._reserve(value.nbytes)
         if value.dtype.str not in _DTYPES:
+            _check_sizes(value.size, 0)
             return self.tree(value.tolist(), depth + 1)
+        self._reserve(value.nbytes)
         self.arrays.append(value.tobytes())
         return {"array": [value.dtype.str, *value.shape]}
 

@@ -1,11 +1,9 @@
 """The statements that a suite makes about a learner's results."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-import numpy as np
 import pytest
 from numpy.typing import NDArray
 
@@ -38,7 +36,7 @@ def expect(
 ) -> None:
     """Fail unless `got` matches. `part` turns an index or key of `expected` into its name."""
     if found := difference(got, expected, tolerance):
-        raise _failure(found, name, part, symptom=[got])
+        raise as_failure(found, name, part, symptom=[got])
 
 
 def expect_shape(got: Any, shape: tuple[int, ...], name: str = RESULT) -> NDArray[Any]:
@@ -46,7 +44,7 @@ def expect_shape(got: Any, shape: tuple[int, ...], name: str = RESULT) -> NDArra
     array = as_array(got)
     if array is None or array.shape != shape:
         found = shape_difference(got, array, shape)
-        raise _failure(found, name, None, symptom=found.text)
+        raise as_failure(found, name, symptom=found.text)
     return array
 
 
@@ -72,23 +70,16 @@ class Compare:
         observed = perform(call, watch=watch)
         if watch:
             expect_same_arguments(call, observed)
-        args, kwargs = _copied(call.args), _copied(call.kwargs)
-        expected = call.function._origin.twin(*args, **kwargs)
-        expect(call.result, expected, part=self.part, tolerance=self.tolerance)
+        expect(call.result, call.expected(), part=self.part, tolerance=self.tolerance)
         return call.result
 
 
 compare = Compare()
 
 
-def _copied(value: Any) -> Any:
-    """`deepcopy`, with a short cut for the usual lists of arrays."""
-    if type(value) in (list, tuple):
-        return type(value)(map(_copied, value))
-    return value.copy() if type(value) is np.ndarray else deepcopy(value)
-
-
-def _failure(found: Difference, name: str, part: PartNames | None, symptom: Any) -> Failure:
+def as_failure(
+    found: Difference, name: str = RESULT, part: PartNames | None = None, *, symptom: Any
+) -> Failure:
     path = found.path
     if part and path:
         name, path = part(path[0]), path[1:]

@@ -22,8 +22,8 @@ class Failure(BaseException):
     stopped: bool = False
     """The code lost its process, so running it again to learn more would be slow."""
     call: str = ""
-    step: int = 0
-    """How many requests the check had made."""
+    case: int = 0
+    """How far the check had got."""
 
     def __str__(self) -> str:
         return "\n".join(part for part in (self.advice, self.call, self.detail) if part)

@@ -1,7 +1,7 @@
 """The pytest plugin that gives a suite its fixtures.
 
 Under the grader, `learner` stands for code in another process. Under plain pytest it stands for
-the reference solution, or for `--submission FOLDER`, in this process and without confinement.
+the reference solution, or for `--grader-submission FOLDER`, in this process and unconfined.
 """
 
 import hashlib
@@ -58,12 +58,6 @@ def prepare(item: pytest.Item, session: Session, reference: ModuleType, seed: in
     session.begin_check()
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("grader")
-    group.addoption("--submission", type=Path, help="a folder of modules that you trust")
-    group.addoption("--seed", type=int, default=0, help="the seed of the checks' inputs")
-
-
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "points(weight): a check's share of the exercise's points")
 
@@ -89,14 +83,14 @@ def rng(request: pytest.FixtureRequest) -> np.random.Generator:
 def _subject(request: pytest.FixtureRequest) -> Subject:
     if SUBJECT not in request.node.stash:
         session, solution = request.getfixturevalue("_under_plain_pytest")
-        prepare(request.node, session, solution, request.config.getoption("seed"))
+        prepare(request.node, session, solution, request.config.getoption("grader_seed", 0))
     return request.node.stash[SUBJECT]  # type: ignore[no-any-return]
 
 
 @pytest.fixture(scope="module")
 def _under_plain_pytest(request: pytest.FixtureRequest) -> Iterator[tuple[Session, ModuleType]]:
     name, solutions = exercise_of(request.node), request.path.parents[1]
-    submission = request.config.getoption("submission") or solutions
+    submission = request.config.getoption("grader_submission", None) or solutions
     manifest = (solutions.parent / "exercises" / "course.toml").read_text(encoding="utf-8-sig")
     packages = tomllib.loads(manifest).get("packages", [])
     reference = Loader(_read_modules(solutions), packages, "_reference").load(name)

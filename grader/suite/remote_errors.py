@@ -45,6 +45,14 @@ class Raised(NamedTuple):
     def summary(self) -> str:
         return ": ".join(part for part in (self.classes[0], self.message) if part)
 
+    def as_skipped(self) -> str:
+        """A note on the top-level statement that raised this."""
+        if not self.frames:
+            return f"A cell was skipped: {self.summary}"
+        first, last = self.frames[0], self.frames[-1]
+        source = f" (in {last.file}, line {last.line})" if last != first else ""
+        return f"{first.file}, line {first.line} was skipped: {self.summary}{source}"
+
     def failure(self, own_files: set[str]) -> Failure:
         advice = next((_ADVICE[name] for name in self.classes if name in _ADVICE), "")
         advice = next(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 from grader.sandbox import wire
-from grader.sandbox.limits import MAX_PRINTED_BYTES, Limits, Overrun, Stopped
+from grader.sandbox.limits import MAX_PRINTED_BYTES, Interference, Limits, Overrun, Stopped
 from grader.sandbox.loader import Place
 from grader.sandbox.meter import Meter
 from grader.sandbox.process import GARBLED, LocalProcess, Process
@@ -19,7 +19,7 @@ from grader.text import one_line
 MAX_OVERRUNS = 2
 MAX_AVOIDED = 8
 MAX_NOTES = 20
-MAX_STEPS = 100_000
+MAX_REQUESTS = 100_000
 MAX_RECEIVED_BYTES = 96 * 2**20
 """For one check, which may keep all that it gets."""
 
@@ -73,7 +73,10 @@ class Session:
     def begin_check(self) -> None:
         self.last_call: Call | None = None
         self.lost_by: Failure | None = None
-        self.steps = self._received = 0
+        self.cases = 0
+        """Calls so far. One that repeats, as in drawing a sample of any size, counts once."""
+        self.requests = self._received = 0
+        self._last_case = b""
 
     def close(self) -> None:
         process, self._process, self._loaded, self._running = self._process, None, None, None
@@ -94,11 +97,18 @@ class Session:
 
     def request(self, *request: Any) -> Any:
         """Send one request and give the value that comes back, or raise what the code raised."""
-        self.steps += request[0] != "load"
+        message = wire.encode(list(request), refer)
+        self.requests += request[0] != "load"
+        if request[0] == "call" and message != self._last_case:
+            self.cases, self._last_case = self.cases + 1, message
         try:
-            return self._exchange(wire.encode(list(request), refer))
+            return self._exchange(message)
         except Stopped as stop:
             self._lose_process(stop)
+        except (remote.LearnerError, Warning):  # a suite may turn warnings into errors
+            raise
+        except Exception as error:
+            raise Interference(f"{type(error).__name__}: {error}") from error
 
     def garbled(self) -> NoReturn:
         """The reply is not what our own code on the other side would have sent."""
@@ -112,7 +122,10 @@ class Session:
         if not any(chunk.text.strip() or chunk.problem for chunk in chunks):
             raise Failure(f"{chunks[0].file} is empty.", not_started=True)
         self.close()
-        self._process = self._start(self._meter)
+        try:
+            self._process = self._start(self._meter)
+        except OSError as error:
+            raise Interference(f"a process for the code could not be started: {error}") from error
         borrowed = {module: list(functions) for module, functions in program.borrowed.items()}
         packages, avoid = list(program.packages), list(program.avoided)
         match self.request(
@@ -145,7 +158,7 @@ class Session:
 
     def _decode(self, message: bytes | bytearray) -> Any:
         self._received += len(message)
-        if self._received > MAX_RECEIVED_BYTES or self.steps > MAX_STEPS:
+        if self._received > MAX_RECEIVED_BYTES or self.requests > MAX_REQUESTS:
             raise Overrun("gave back far more than this check asks for")
         try:
             return wire.decode(message, self._resolve)
@@ -168,12 +181,7 @@ class Session:
             self.modules_used.update(self.program.modules.keys() & used)
             self.last_warnings = [_warning(*warning) for warning in warned[:10]]
             for raised in map(remote.read_raised, skipped[:MAX_NOTES]):
-                where = (
-                    f"{raised.frames[0].file}, line {raised.frames[0].line}"
-                    if raised.frames
-                    else "A cell"
-                )
-                self._note(f"{where} was skipped: {raised.summary}")
+                self._note(raised.as_skipped())
             raised_now = None if error is None else remote.read_raised(error)
         except (ValueError, TypeError):
             raise Stopped(GARBLED) from None
@@ -185,6 +193,8 @@ class Session:
 
     def _raise(self, raised: remote.Raised) -> NoReturn:
         failure = raised.failure({chunk.file for chunk in self.program.modules[self.program.name]})
+        if "NameError" in raised.classes and self.notes and not failure.advice:
+            failure.detail += f"\nA skipped statement may be why: {list(self.notes)[-1]}"
         # An unwritten stub or a call to exit must not pass for the exception that a suite expects.
         if "Exception" not in raised.classes or "NotImplementedError" in raised.classes:
             raise failure
@@ -193,7 +203,7 @@ class Session:
         raise error
 
     def _lend(self, module: str, name: str, args: Any, kwargs: Any) -> bytes:
-        self.steps += 10
+        self.requests += 10
         try:
             function = self.program.borrowed[module][name]
             return wire.encode([True, function(*args, **kwargs)], _refuse)

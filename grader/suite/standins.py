@@ -1,6 +1,7 @@
 """Stand-ins for the learner's module, functions and objects. Only plain data comes back."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -13,6 +14,10 @@ from grader.suite.failure import Failure
 
 if TYPE_CHECKING:
     from grader.suite.session import Session
+
+
+NO_RESULT: Any = object()
+"""Of a call that raised."""
 
 
 @dataclass
@@ -33,11 +38,15 @@ class Call:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     note: str = ""
-    result: Any = None
+    result: Any = NO_RESULT
 
     @property
     def names(self) -> list[str]:
         return parameter_names(self.function._origin.twin, len(self.args))
+
+    def expected(self) -> Any:
+        """What the reference gives."""
+        return self.function._origin.twin(*_copied(self.args), **_copied(self.kwargs))
 
     def parts(self) -> tuple[str, dict[str, str]]:
         origin = self.function._origin
@@ -107,16 +116,16 @@ class StandIn:
     __hash__ = object.__hash__
 
     def __len__(self) -> int:
-        return self._attribute("__len__")()  # type: ignore[no-any-return]
+        return self._special("__len__")  # type: ignore[no-any-return]
 
     def __getitem__(self, key: Any) -> Any:
-        return self._attribute("__getitem__")(key)
+        return self._special("__getitem__", key)
 
     def __iter__(self) -> Iterator[Any]:
-        return self._attribute("__iter__")()  # type: ignore[no-any-return]
+        return self._special("__iter__")  # type: ignore[no-any-return]
 
     def __next__(self) -> Any:
-        return self._attribute("__next__")()
+        return self._special("__next__")
 
     def _attribute(self, name: str) -> Any:
         value = self._session.request("get", self, name)
@@ -126,6 +135,17 @@ class StandIn:
             twin = partial(method, None) if callable(method) else None
             vars(value)["_origin"] = Origin(name, own.made_by, twin, own.assigned)
         return value
+
+    def _special(self, name: str, *args: Any) -> Any:
+        try:
+            method = self._attribute(name)
+        except AttributeError:
+            raise TypeError(f"{self!r} has no {name}") from None
+        shown = self._session.last_call  # feedback shows the call that the suite wrote
+        try:
+            return method(*args)
+        finally:
+            self._session.last_call = shown
 
     def _not_plain(self) -> NoReturn:
         raise Failure(
@@ -166,6 +186,13 @@ class ModuleStandIn:
         return Failure(
             f"{file} does not define {name}. {advice}".strip(), symptom=("missing", name)
         )
+
+
+def _copied(value: Any) -> Any:
+    """`deepcopy`, with a short cut for the usual lists of arrays."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_copied, value))
+    return value.copy() if type(value) is np.ndarray else deepcopy(value)
 
 
 def refer(value: object) -> int:

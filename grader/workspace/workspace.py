@@ -20,6 +20,8 @@ SETTINGS = STATE / "workspace.toml"
 class Workspace:
     root: Path
     course: Course
+    source: Path | None = None
+    """The kit that the course was copied from, if it was."""
 
     @property
     def state(self) -> Path:
@@ -54,6 +56,7 @@ def open_workspace(root: Path) -> Workspace:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         version, course = settings["format"], settings.get("course")
         folder = course and root / course
+        source = Path(settings["source"]) if "source" in settings else None
     except (ValueError, KeyError, TypeError):
         raise UsageError(
             f"{path} is damaged. Delete it and run `grader start {root}`: your work is kept."
@@ -62,4 +65,4 @@ def open_workspace(root: Path) -> Workspace:
         raise UsageError(f"{root} was made by a newer grader (format {version}): upgrade grader.")
     if folder and not folder.is_dir():
         raise UsageError(f"{path}: course: {folder} is gone. Set it to where the course is now.")
-    return Workspace(root, load_course(folder))
+    return Workspace(root, load_course(folder), source)

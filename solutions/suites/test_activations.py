@@ -5,7 +5,8 @@ from grader.suite import compare, points
 
 
 def ordinary(rng):
-    """One example, a square batch, other shapes, integers, and values near and far from 0."""
+    """A batch, one example, a square batch, integers, and values near and far from 0."""
+    yield np.array([[-1.5, 0.4], [0.0, 7.2], [2.13, -0.6]])
     yield np.array([[-1.5], [0.0], [2.13]])
     yield np.array([[1.0, -2.0], [0.37, 3.0]]) + tenths(rng, 2, 2) / 4
     yield np.array([[-2, 0, 3], [1, -4, 5]])

@@ -5,7 +5,7 @@ from grader.suite import compare, points
 
 
 def layer(rng, size, dead=(), batch=2):
-    a = np.abs(tenths(rng, size, batch))
+    a = np.abs(tenths(rng, size, batch)) + np.arange(batch)
     a[list(dead)] = 0
     return a
 

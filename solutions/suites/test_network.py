@@ -69,15 +69,30 @@ def test_parameters(parameters):
     initializers.expect_fresh_layers(lambda sizes: parameters(sizes)[0])
 
 
-@points(1.5)
-def test_init_methods(parameters, rng):
-    """init_method chooses the weights' variance"""
-    initializers.expect_method(lambda sizes: parameters(sizes)[0], "he", rng)
-    initializers.expect_method(lambda sizes: parameters(sizes, "tanh", "xavier")[0], "xavier", rng)
+@points(0.5)
+def test_he(parameters, rng):
+    """the method "he" """
+    initializers.expect_method(lambda sizes: parameters(sizes, "sigmoid", "he")[0], "he", rng)
+
+
+@points(0.5)
+def test_xavier(parameters, rng):
+    """the method "xavier" """
+    initializers.expect_method(lambda sizes: parameters(sizes, "relu", "xavier")[0], "xavier", rng)
+
+
+@points(0.25)
+def test_random(parameters, rng):
+    """the method "random" """
     initializers.expect_method(
         lambda sizes: parameters(sizes, init_method="random")[0], "random", rng
     )
-    initializers.expect_method(lambda sizes: parameters(sizes, "sigmoid", "he")[0], "he", rng)
+
+
+@points(0.25)
+def test_default_method(parameters, rng):
+    """the default method is He's"""
+    initializers.expect_method(lambda sizes: parameters(sizes)[0], "he", rng)
 
 
 @points(1)
@@ -86,11 +101,20 @@ def test_worked_example(twins):
     twins(WORKED_EXAMPLE, "relu", output_activation="sigmoid").forward()
 
 
-@points(1)
+@points(0.5)
 def test_forward(twins, rng):
-    """forward on batches, at any depth"""
-    twins(network(rng, [2, 3, 2], 1), "relu", "he", "sigmoid").forward()
-    for sizes, batch in (([3, 3, 3], 3), ([3, 2], 2), ([1, 1, 1], 3), ([4, 6, 2, 1, 6, 2], 5)):
+    """forward on batches, and on integers"""
+    for sizes, batch in (([2, 3, 2], 1), ([3, 3, 3], 3), ([3, 4, 2], 9)):
+        twins(network(rng, sizes, batch), "relu", "he", "sigmoid").forward()
+    X, weights, biases = integer_network(rng, [2, 3, 2], 2)
+    twins((X, weights, [b + 0.25 for b in biases]), "relu", "he", "linear").forward()
+    twins((X, [W * 0.55 for W in weights], biases), "relu", "he", "linear").forward()
+
+
+@points(0.5)
+def test_depth(twins, rng):
+    """one layer or many, and layers of one neuron"""
+    for sizes, batch in (([2, 2, 2, 2], 1), ([3, 2], 2), ([1, 1, 1], 3), ([4, 6, 2, 1, 6, 2], 5)):
         twins(network(rng, sizes, batch), "relu", "he", "sigmoid").forward()
 
 

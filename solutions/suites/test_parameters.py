@@ -38,5 +38,5 @@ def test_repeated_sizes(learner, rng):
 @points(1)
 def test_no_side_effects(learner, rng):
     """the list is left unchanged, and nothing carries over"""
-    for sizes in ([5, 2, 3], [6, 2], [5, 2, 3], [9, *rng.integers(2, 8, 4).tolist()]):
+    for sizes in ([5, 2, 3], [6, 2], [5, 2, 3], (rng.permutation(9)[:5] + 2).tolist()):
         compare.with_arguments(learner.count_parameters, sizes)

@@ -57,8 +57,8 @@ def test_skipping_links(learner, rng):
 @points(0.5)
 def test_missing_links(learner, rng):
     """links may be missing"""
-    each_extra_link(learner, chain(rng, SMALL), SMALL, steps(SMALL) == 1, weight=0)
     each_extra_link(learner, np.zeros((3, 3), dtype=int), [0, 1, 2], ~np.eye(3, dtype=bool), 2)
+    each_extra_link(learner, chain(rng, SMALL), SMALL, steps(SMALL) == 1, weight=0)
 
 
 @points(0.75)

@@ -39,7 +39,7 @@ def test_independent(learner):
 def test_one_formula(learner):
     """one formula for every size"""
     init, formulas = learner.xavier_init, []
-    for sizes in ((200, 4), (4, 200)):
+    for sizes in ((100, 8), (36, 100)):
         variance = weights.expect_variance(init, "xavier", *sizes, margin=0.3).variance
         formulas.append(weights.VARIANCES["xavier"](*sizes).index(variance))
     weights.expect_one_formula(formulas)

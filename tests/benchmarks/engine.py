@@ -14,6 +14,7 @@ def pytest_command(folder, exercises=EXERCISES):
     """The same suites under plain pytest, with no other plugin to load and no cache to write."""
     suites = ROOT / "solutions" / "suites"
     options = ["-q", "--tb=line", "--disable-plugin-autoload", "-p", "no:cacheprovider"]
+    options += ["-p", "grader.pytest_entry"]
     files = [suites / f"test_{name}.py" for name in exercises]
     return [
         BIN / "pytest",
@@ -22,7 +23,7 @@ def pytest_command(folder, exercises=EXERCISES):
         "/dev/null",
         f"--confcutdir={suites}",
         *files,
-        f"--submission={folder}",
+        f"--grader-submission={folder}",
     ]
 
 

@@ -1,0 +1,1 @@
+"""For course authors: make a course, prove it, and release the learner's kit."""

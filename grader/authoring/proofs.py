@@ -1,0 +1,95 @@
+"""The parts of `verify` that run code. Each is one task for a worker."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from grader.authoring.mutants import mutants
+from grader.marking.marker import Marker
+from grader.marking.stubs import earning_stubs
+from grader.results import ItemResult
+from grader.submissions import Submission
+from grader.text import marks
+
+
+class Findings(NamedTuple):
+    problems: list[str]
+    mutants: int = 0
+    survivors: Sequence[str] = ()
+
+
+def prove_solution(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findings:
+    course = marker.course
+    solution = Submission("solution", course.solution_modules)
+    problems = [*earning_stubs(marker, exercise, seeds[0])]
+    path = course.solution_path(exercise)
+    examples = marker.mark_examples(solution, exercise, seeds[0])
+    problems += _failures(examples, f"{course.lesson(exercise).path}: the solution fails")
+    for seed in seeds:
+        result = marker.mark_exercise(solution, exercise, seed)
+        if found := list(_failures(result, f"{path}: when confined, on seed {seed}, it fails")):
+            return Findings(problems + found)
+    return Findings(problems + [f"{path}: when confined: {note}" for note in result.notes])
+
+
+def prove_mistakes(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findings:
+    course = marker.course
+    known = course.mistakes(exercise)
+    sources = [course.mistaken_source(exercise, mistake) for mistake in known]
+    wrong = [Submission("mistake", course.modules_with(exercise, source)) for source in sources]
+    by_seed = [[marker.mark_exercise(each, exercise, seed) for each in wrong] for seed in seeds]
+    problems = []
+    for mistake, *results in zip(known, *by_seed, strict=True):
+        if fault := _fault(mistake.says, dict(zip(seeds, results, strict=True))):
+            problems.append(f"{course.mistakes_path(exercise)}: mistake {mistake.id}: {fault}")
+    return Findings(problems)
+
+
+def try_mutants(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findings:
+    course = marker.course
+    made = list(mutants(course.solution(exercise)))
+    equivalent = course.equivalent_mutants(exercise)
+    survivors = [
+        f"solutions/{exercise}.py, line {mutant.line}:  {mutant.text}"
+        for mutant in made
+        if _code(mutant.text) not in map(_code, equivalent)
+        and marker.passes(
+            Submission("mutant", course.modules_with(exercise, mutant.source)), exercise, seeds[0]
+        )
+    ]
+    return Findings([], len(made), survivors)
+
+
+def _code(line: str) -> str:
+    return line.partition("  #")[0].strip()
+
+
+def _failures(result: ItemResult, lead: str) -> Iterator[str]:
+    return (
+        f"{lead} {check.title}:\n{check.message}" for check in result.checks if not check.passed
+    )
+
+
+def _fault(says: str, results: dict[int, ItemResult]) -> str | None:
+    for seed, result in results.items():
+        told = [check.mistake for check in result.checks if check.mistake]
+        if result.status == "passed":
+            return f"it earns full marks on seed {seed}: add a case that catches it"
+        if any(name in check.message for check in result.checks for name in _TYPING_ERRORS):
+            return f"its replacement is broken: mend it.\n{_first_message(result)}"
+        if says not in told:
+            other = f'is told "{told[0]}"' if told else "can't be told from another"
+            return (
+                f"on seed {seed} it is caught, but {other}: "
+                "start a check with a case that tells it apart, or remove it"
+            )
+    if len({result.score for result in results.values()}) > 1:
+        scores = ", ".join(f"{marks(r.score)} on seed {seed}" for seed, r in results.items())
+        return f"it scores {scores}: give each check cases that always catch it, or never do"
+    return None
+
+
+_TYPING_ERRORS = ("SyntaxError:", "IndentationError:")
+
+
+def _first_message(result: ItemResult) -> str:
+    return next(check.message for check in result.checks if not check.passed)

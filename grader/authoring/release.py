@@ -1,0 +1,62 @@
+"""`grader course release`: the learner's kit, which is the public folders alone."""
+
+import shutil
+from pathlib import Path
+
+from grader.authoring.recutting import drifted_stubs
+from grader.course import Course, load_course
+from grader.course.course import MANIFEST, PUBLIC_FOLDERS
+from grader.course.stubs import BEGIN
+from grader.errors import CourseError, UsageError
+from grader.files import write_atomically
+from grader.marking.runs import open_marker
+from grader.marking.stubs import refuse_earning_stubs
+from grader.quiz.sheet import ANSWERS_FILE
+from grader.sandbox.launch import Confinement
+from grader.text import listed
+from grader.workspace import edited_stubs
+
+
+def release(course: Course, folder: Path) -> None:
+    _refuse_unless_free(folder.resolve(), course)
+    with open_marker(course, (), Confinement.IF_POSSIBLE) as marker:
+        refuse_earning_stubs(marker)
+    if problems := [*drifted_stubs(course, course.exercises), *_leaks(course)]:
+        raise CourseError("\n".join(problems))
+    files = course.kit()
+    for name in PUBLIC_FOLDERS:
+        if (folder / name).exists():
+            shutil.rmtree(folder / name)
+    for path, content in files.items():
+        write_atomically(folder / path, content)
+
+
+def _refuse_unless_free(folder: Path, course: Course) -> None:
+    """The kit may go into a new folder, or replace an earlier kit that holds nobody's work."""
+    if (folder / "solutions").exists():
+        raise UsageError(
+            f"{folder} holds solutions, so the kit can't go there. "
+            f"Name a new folder: `grader course release KIT --course {course.root}`."
+        )
+    if any(folder.is_relative_to(course.root / name) for name in (*PUBLIC_FOLDERS, "solutions")):
+        raise UsageError(f"{folder} lies among the course's own files. Name another folder.")
+    if (folder / MANIFEST).exists():
+        earlier = load_course(folder)
+        modules = {path.stem for path in folder.glob("exercises/*.py")}
+        given = {*earlier.exercises, *(path.stem for path in course.files("exercises"))}
+        if work := [*edited_stubs(earlier), *sorted(modules - given)]:
+            raise UsageError(f"{folder} has someone's work on {listed(work)}. Name a new folder.")
+    elif folder.is_file() or any((folder / name).exists() for name in PUBLIC_FOLDERS):
+        raise UsageError(f"{folder} is in use, and is no earlier kit. Name a new folder.")
+
+
+def _leaks(course: Course) -> list[str]:
+    """Public files that are links to secret ones, or copies of them."""
+    secret = {path.read_bytes().strip() for path in course.files("solutions")} - {b""}
+    return [
+        f"{path} would give away a solution, a suite or the key: move it into solutions/"
+        for path in course.files(*PUBLIC_FOLDERS)
+        if (content := path.read_bytes()).strip() in secret
+        or BEGIN.encode() in content
+        or path.name == ANSWERS_FILE
+    ]

@@ -1,1 +1,0 @@
-pytest_plugins = ["grader.suite.plugin"]
