@@ -28,7 +28,7 @@ class DrillScreen(StudyScreen):
         Binding("ctrl+g", "give_up", "Show me", tooltip="Give up, and see the working"),
         Binding("ctrl+l", "lesson", "Lesson", tooltip="Read the lesson on this question"),
         Binding("escape", "back", "Home", tooltip="Go home"),
-        Binding("question_mark", "app.help", "Help", priority=True),
+        Binding("f1", "help", "Help"),
     ]
 
     def __init__(self, study: Study) -> None:

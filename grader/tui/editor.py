@@ -49,6 +49,10 @@ class Editor(Code):
         Binding("shift+tab", "dedent", show=False),
     ]
 
+    def on_resize(self) -> None:
+        if self.has_focus:
+            self.call_after_refresh(self.scroll_cursor_visible)
+
     def on_key(self, event: events.Key) -> None:
         if event.key == "enter" and not self.read_only:
             event.stop()
@@ -85,17 +89,17 @@ class Editor(Code):
             self.history.checkpoint()
             self.move_cursor(self.clamp_visitable(cursor))
 
-    def go_to_line(self, line: int) -> None:
-        row = min(line, self.document.line_count) - 1
-        self.move_cursor((row, len(self.document[row])), center=True)
-
-    def select_placeholder(self) -> bool:
-        """Select the first unwritten body, so that typing replaces it."""
-        if found := _PLACEHOLDER.search(self.text):
+    def go_to_work(self, failing_line: int | None) -> None:
+        """Go to the failing line, or else select an unwritten body so that typing replaces it."""
+        row = min(failing_line, self.document.line_count) - 1 if failing_line else None
+        if row is not None and "NotImplementedError" not in self.document[row]:
+            self.move_cursor((row, len(self.document[row])), center=True)
+        elif found := _PLACEHOLDER.search(self.text):
             first, last = (self.text.count("\n", 0, at) for at in found.span())
             self.move_cursor((first, len(found[0]) - len(found[0].lstrip())))
             self.move_cursor((last, len(self.document[last])), select=True, center=True)
-        return bool(found)
+        elif self.cursor_location == (0, 0):
+            self.move_cursor(self.document.end)
 
     def _remove_indent(self, row: int, end: int) -> None:
         if end and not self.read_only:

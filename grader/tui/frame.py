@@ -96,5 +96,9 @@ class StudyScreen(Screen[None]):
         for footer in self.query(Footer):
             footer.compact = not self.wide
 
+    async def action_help(self) -> None:
+        """For screens that show F1 in the footer, since `?` would be typed into a field."""
+        await self.app.run_action("help")
+
     def action_back(self) -> None:
         self.app.pop_screen()

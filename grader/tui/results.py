@@ -19,10 +19,10 @@ def result_text(result: ItemResult, ways_on: Content) -> Content:
     kit = look.text("" if result.max_score else HIDDEN_CHECKS_REMAIN, look.WARN)
     if result.status != "failed":
         why = result.checks[0].message.partition("\n")[0]
-        head = look.lines(_headline(result), *([look.text(why, look.MUTED)] if why else []))
+        head = look.text(why) if why else look.text("Well done!", f"bold {look.GOOD}")
         return look.paragraphs(head, kit, ways_on, *notes, look.check_list(result))
     failures = (look.lines(*_failure(checks)) for checks in failures_by_cause(result))
-    return look.paragraphs(_headline(result), *notes, *failures, kit, look.check_list(result))
+    return look.paragraphs(*failures, *notes, kit, look.check_list(result))
 
 
 def printed_text(output: str) -> Content:
@@ -38,7 +38,7 @@ def failing_line(result: ItemResult, file: str) -> int | None:
     return next((check.line for check in failed if check.file == file), None)
 
 
-def _headline(result: ItemResult) -> Content:
+def headline(result: ItemResult) -> Content:
     if result.status == "not_started":
         return look.text("○ Not started", "bold")
     passing, what = sum(check.passed for check in result.checks), "checks"
@@ -52,7 +52,7 @@ def _headline(result: ItemResult) -> Content:
 
 def _failure(checks: list[CheckResult]) -> Iterator[Content]:
     first, *alike = checks
-    more = f" (and {len(alike)} more)" if alike else ""
+    more = f" (+{len(alike)} alike)" if alike else ""
     yield look.text(f"✗ {first.title}", look.BAD) + look.text(more, look.MUTED)
     for number, line in enumerate(first.message.split("\n")):
         if first.mistake and number == 0:

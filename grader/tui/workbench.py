@@ -18,7 +18,7 @@ from grader.tui.editor import Code
 from grader.tui.frame import Keys, Open, StudyScreen, reporting
 from grader.tui.lesson import LessonPane
 from grader.tui.module_editor import ModuleEditor
-from grader.tui.results import failing_line, printed_text, result_text
+from grader.tui.results import failing_line, headline, printed_text, result_text
 from grader.tui.study import Study
 from grader.workspace.live import Changed, Checked, Checking, Event, Trouble
 
@@ -45,7 +45,7 @@ class Workbench(StudyScreen):
         Binding("p", "step(-1)", show=False, tooltip="Go to the previous exercise"),
         Binding("z", "zoom", show=False, tooltip="Let this pane fill the screen, or shrink it"),
         Binding("escape", "back", "Back", tooltip="Leave the editor, or go back"),
-        Binding("f1", "help_while_editing", "Help"),
+        Binding("f1", "help", "Help"),
         Binding("q", "app.quit", show=False),
     ]
 
@@ -61,13 +61,15 @@ class Workbench(StudyScreen):
         self._cursor_placed_for: object = self
 
     def body(self) -> ComposeResult:
-        self._results.border_title, self._printed.border_title = "Results", "Your code printed"
+        self._printed.border_title = "Your code printed"
         self._solution.border_title = "Reference solution"
         for pane in (self._lesson, self._results, self._printed):
             pane.ALLOW_MAXIMIZE = True  # type: ignore[misc]
-        with Horizontal():
+        with Horizontal(id="bench"):
             yield Vertical(self._lesson, self._solution, id="reading")
-            yield Vertical(self._editor, self._results, self._printed, id="working")
+            with Vertical(id="working"):
+                yield self._editor
+                yield Vertical(self._results, self._printed, id="outcome")
 
     def on_mount(self) -> None:
         self.study.checker.prefer(self._exercise.id)
@@ -76,6 +78,8 @@ class Workbench(StudyScreen):
     def on_descendant_focus(self) -> None:
         if self.focused is not self._editor:
             self.remove_class("-editing")
+        if self._result and self._result.status != "failed":
+            self._show_outcome()  # the keys that it names depend on the focus
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
         if event.widget is self._editor:
@@ -95,7 +99,7 @@ class Workbench(StudyScreen):
         return {
             "save": editing,
             "stop_editing": editing,
-            "help_while_editing": editing,
+            "help": editing,
             "back": not editing,
             "hint": self._lesson.has_hints and not self._can_compare,
             "solution": self._can_compare,
@@ -115,9 +119,6 @@ class Workbench(StudyScreen):
         self.set_focus(self._solution if self.has_class("-comparing") else self._lesson)
         self.remove_class("-editing")
 
-    async def action_help_while_editing(self) -> None:
-        await self.app.run_action("help")
-
     def action_open_outside(self) -> None:
         if self._editor.save():
             self._place_cursor()
@@ -134,9 +135,9 @@ class Workbench(StudyScreen):
     def action_solution(self) -> None:
         with reporting(self.app, "The solution can't be shown"):
             source = without_marks(self.study.course.solution(self._exercise.id))
-            self._solution.load_text(printable(source))
             self.minimize()
             self.toggle_class("-comparing")
+            self.call_after_refresh(self._compare, printable(source))
             self.action_stop_editing()
 
     def action_recheck(self) -> None:
@@ -176,12 +177,18 @@ class Workbench(StudyScreen):
         passed = self._result is not None and self._result.status == "passed"
         return passed and self.study.course.has_solutions
 
+    def _compare(self, source: str) -> None:
+        """Text is wrapped as it is loaded, so this waits until the panes have their sizes."""
+        self._solution.load_text(source)
+        for pane in (self._solution, self._editor):
+            pane.scroll_end(animate=False, x_axis=False)
+
     def _place_cursor(self) -> None:
         """Go to what needs work, unless the cursor has been there since the last result."""
         result = self._result
-        if result != self._cursor_placed_for and not self._editor.select_placeholder():
-            if result and (line := failing_line(result, self._editor.file)):
-                self._editor.go_to_line(line)
+        line = failing_line(result, self._editor.file) if result else None
+        if result != self._cursor_placed_for:
+            self._editor.go_to_work(line)
         self._cursor_placed_for = result
 
     def _show_if_busy(self) -> None:
@@ -198,6 +205,7 @@ class Workbench(StudyScreen):
         else:
             shown = look.text("Checking…", look.MUTED)
         self._results.query_one(Static).update(shown)
+        self._results.border_title = headline(result) if result else "Results"
         self._results.border_subtitle = ""
         self._results.scroll_home(animate=False)
         self._printed.display = bool(result and result.output)
@@ -207,7 +215,11 @@ class Workbench(StudyScreen):
         self.refresh_bindings()
 
     def _ways_on(self, result: ItemResult) -> Content:
-        if result.status == "passed":
+        passed = result.status == "passed"
+        if self.focused is self._editor:
+            leave = look.key_hint("esc", "leaves the editor, to go on or to compare")
+            return leave if passed else look.key_hint("ctrl+s", "saves and checks")
+        if passed:
             compare = [look.key_hint("s", "compare with the reference")] * self._can_compare
             return look.lines(look.key_hint("n", "go on"), *compare)
         return look.lines(

@@ -28,6 +28,8 @@ class OpenModule:
         self.path = workspace.module_path(exercise)
         self._workspace, self._exercise = workspace, exercise
         self._draft = workspace.state / "drafts" / f"{exercise}.{os.urandom(4).hex()}.py"
+        self.text = self.problem = ""
+        """`problem` says why the text can't be edited here, if so."""
         self._load(self._on_disk())
 
     @property
@@ -102,7 +104,6 @@ class OpenModule:
             content = self._workspace.course.stub(self._exercise).encode()
         self._newline = "\r\n" if b"\r\n" in content else "\n"
         self.text, self.problem = _decoded(content)
-        """`problem` says why the text can't be edited here, if so."""
         self._base_text = self.text
         self._drop_draft()
 

@@ -87,6 +87,10 @@ class LiveChecker:
             threading.Thread(target=job, daemon=True) for job in (self._work, self._watch)
         ]
 
+    @property
+    def running(self) -> bool:
+        return all(thread.is_alive() for thread in self._threads)
+
     def start(self) -> None:
         self._wake.set()
         for thread in self._threads:
@@ -144,6 +148,8 @@ class LiveChecker:
 
         before, self._submission = self._submission, (submission := self._read())
         if before and before != submission:
+            old, new = before.modules, submission.modules
+            self._order = sorted(self._order, key=lambda name: old.get(name) == new.get(name))
             self._listener(Changed())
         try:
             self._run_experiment(submission, interrupt)

@@ -1,0 +1,192 @@
+"""Steps through a drawn network, with the learner's `forward` beside the expected values."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import HorizontalGroup
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from grader.suite.comparison import difference
+from grader.tui import look
+from grader.tui.frame import Keys
+from grader.tui.lab import formulas
+from grader.tui.lab.bench import Bench, setting
+from grader.tui.lab.drawing import Drawing
+from grader.tui.lab.network import Network, next_activation, read_inputs, read_sizes, worked_example
+from grader.tui.lab.trials import Opener, Trial, try_network
+from grader.tui.study import Study
+
+
+class ForwardLab(Bench):
+    ABOUT = (
+        "This starts with the lesson's 2 → 3 → 1 network, whose output is 0.746. Try the inputs "
+        "-2 0.8 to see ReLU at work, or the sizes 784 256 128 10. Your own forward and "
+        "count_parameters run on the same network, and again after each save."
+    )
+    AUTO_FOCUS = "Drawing"
+    BINDINGS: ClassVar[Keys] = [
+        Binding(
+            "right,space", "step(1)", "Layer", key_display="←→", tooltip="Step to the next layer"
+        ),
+        Binding("left", "step(-1)", show=False),
+        Binding("i", "field('inputs')", "Inputs", tooltip="Change the inputs"),
+        Binding("s", "field('sizes')", "Sizes", tooltip="Change the layers' sizes"),
+        Binding("a", "hidden", show=False, tooltip="Change the hidden layers' activation"),
+        Binding("o", "output", show=False, tooltip="Change the output layer's activation"),
+        Binding("w", "redraw", "New weights", tooltip="Draw new weights"),
+        Binding("x", "example", "Example", tooltip="Go back to the 0.746 example"),
+        Binding("escape", "back", "Back", tooltip="Leave the field, or go home"),
+        Binding("q", "app.quit", show=False),
+    ]
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study, "Lab: step through a network")
+        self._network, self._step = worked_example(), 1
+        self._rng = np.random.default_rng(study.rng.getrandbits(64))
+        self._inputs = Input(id="inputs", compact=True)
+        self._sizes = Input(id="sizes", compact=True, max_length=60)
+        self._drawing, self._working = Drawing(), Static(id="arithmetic", classes="pane")
+        self._complaint = ""
+
+    def body(self) -> ComposeResult:
+        with HorizontalGroup(id="settings", classes="pane"):
+            yield Static(look.key_hint("i", "inputs "))
+            yield self._inputs
+            yield Static(look.key_hint(" s", "sizes "))
+            yield self._sizes
+            yield Static(id="activations")
+        yield self._drawing
+        yield self._working
+        yield Static(id="report")
+
+    def on_mount(self) -> None:
+        self._use(self._network)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.show)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        network, self._complaint = self._network, ""
+        try:
+            if event.input is self._inputs:
+                self._use(replace(network, x=read_inputs(event.value, len(network.x))))
+            elif (sizes := read_sizes(event.value)) != network.sizes:
+                self._use(network.redrawn(sizes, self._rng))
+        except ValueError as error:
+            self._complaint = f"! Not used yet: {error}."
+        self.show()
+
+    def on_input_submitted(self) -> None:
+        self.set_focus(self._drawing)
+
+    def on_input_blurred(self) -> None:
+        self._complaint = ""
+        self._fill_fields()
+        self.show()
+
+    def action_step(self, step: int) -> None:
+        self._step = min(max(self._step + step, 0), len(self._network.layers))
+        self.show()
+
+    def action_field(self, name: str) -> None:
+        self.set_focus(self.query_one(f"#{name}"))
+
+    def action_hidden(self) -> None:
+        self._use(replace(self._network, hidden=next_activation(self._network.hidden)))
+
+    def action_output(self) -> None:
+        self._use(replace(self._network, output=next_activation(self._network.output)))
+
+    def action_redraw(self) -> None:
+        self._use(self._network.redrawn(self._network.sizes, self._rng))
+
+    def action_example(self) -> None:
+        self._use(worked_example())
+
+    def action_back(self) -> None:
+        if self.focused is self._drawing:
+            super().action_back()
+        else:
+            self.set_focus(self._drawing)
+
+    def experiment(self) -> Callable[[Opener], dict[str, Trial]]:
+        return partial(try_network, self._network)
+
+    def show(self) -> None:
+        network, forward = self._network, self.trials.get("forward")
+        hidden = setting("  a", "hidden", f"{network.hidden:7}", "hidden")
+        output = setting(" o", "output", f"{network.output:7}", "output")
+        self.query_one("#activations", Static).update(hidden + output)
+        self._drawing.show(network, self._step, forward.first_wrong if forward else None)
+        self._drawing.border_title = " → ".join(map(str, network.sizes))
+        self._drawing.border_subtitle = self._summary()
+        self._show_working(forward)
+        reports = [
+            look.text(self._complaint, look.WARN)
+            if self._complaint
+            else self.report("forward", forward)
+        ]
+        counting = self.trials.get("count_parameters")
+        if counting and counting.state != "unwritten":
+            reports.append(self.report("count_parameters", counting))
+        self.query_one("#report", Static).update(look.lines(*reports))
+
+    def _use(self, network: Network) -> None:
+        self._network, self._step = network, min(self._step, len(network.layers))
+        self._fill_fields()
+        self.run_trials()
+
+    def _fill_fields(self) -> None:
+        values = {self._inputs: self._network.x[:, 0].tolist(), self._sizes: self._network.sizes}
+        with self.prevent(Input.Changed):
+            for field, numbers in values.items():
+                if field is not self.focused:
+                    field.value = " ".join(f"{number:g}" for number in numbers)
+
+    def _summary(self) -> Content:
+        network = self._network
+        output = network.activations[-1][:, 0]
+        shown = (
+            "…" if at is None else formulas.number(output[at])
+            for at in formulas.thinned(len(output), 3)
+        )
+        total = f"{sum(network.parameters):,} parameters"
+        return look.text(f"{total} · output {' '.join(shown)}", "bold $foreground")
+
+    def _show_working(self, forward: Trial | None) -> None:
+        network, step, pane = self._network, self._step, self._working
+        width, height = pane.size
+        rows = max(3, min(8, height - 2))
+        a, yours = formulas.symbol("a", step), self._yours(forward, rows)
+        if step == 0:
+            pane.border_title = look.text(f"Layer 0: {a} = X. The input layer computes nothing")
+            pane.border_subtitle = "no parameters"
+            pane.update(formulas.side_by_side([formulas.matrix(a, network.x, rows), yours], "   "))
+            return
+        layer = network.layers[step - 1]
+        W, b, z = (formulas.symbol(letter, step) for letter in "Wbz")
+        formula = (
+            f"{z} = {W} {formulas.symbol('a', step - 1)} + {b},  {a} = {layer.activation}({z})"
+        )
+        pane.border_title = look.text(f"Layer {step}: {formula}")
+        pane.border_subtitle = f"{layer.W.size:,} + {layer.b.size:,} parameters"
+        equation = formulas.equation(layer, step, yours, width, rows)
+        room = max(0, height - equation.plain.count("\n") - 2)
+        pane.update(
+            look.paragraphs(equation, look.lines(*islice(formulas.neuron_sums(layer), room)))
+        )
+
+    def _yours(self, forward: Trial | None, rows: int) -> formulas.Block:
+        arrays = forward.arrays if forward else []
+        if self._step >= len(arrays) or (yours := arrays[self._step]) is None:
+            return []
+        if difference(yours, self._network.activations[self._step]):
+            return formulas.matrix("✗ yours", yours, rows, style=look.BAD)
+        return formulas.matrix("✓ yours", yours, rows, style=look.GOOD)
