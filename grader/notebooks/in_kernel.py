@@ -1,6 +1,5 @@
-"""What the visible checks call. These functions are copied into the notebook's setup cell."""
+"""What the visible checks call. All below the imports is copied into the notebook."""
 
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,15 +19,14 @@ def check_example(got: Any, expected: Any) -> None:
     assert same(got, expected), f"expected {expected!r}, but got {got!r}"
 
 
-@contextmanager
-def check_raises(name: str) -> Any:
+def check_raises(expected: str, statement: str) -> None:
     try:
-        yield
+        exec(statement, globals())
     except Exception as error:
-        if name not in [kind.__name__ for kind in type(error).__mro__]:
+        if expected not in [kind.__name__ for kind in type(error).__mro__]:
             raise
     else:
-        raise AssertionError(f"expected {name}, but nothing was raised")
+        raise AssertionError(f"expected {expected}, but nothing was raised")
 
 
 def check_answered(*questions: str) -> None:

@@ -19,7 +19,7 @@ from grader.submissions.notebook_quiz import variable
 from grader.text import counted, marks
 
 _INSTRUCTIONS = """\
-Run the setup cell, then work from top to bottom.
+Run the first two code cells, then work from top to bottom.
 
 - Write each answer in its own cell, in place of `raise NotImplementedError()`. Add cells of \
 your own wherever you like.
@@ -28,6 +28,16 @@ an answer earns part of its points.
 - An exercise is marked on the notebook as it stands after its answer cell. Your code may import \
 {packages} and the standard library, and can't use files or the network.
 """
+_SETUP = """\
+# Setup: run this cell first.
+import sys
+from typing import Any
+
+import numpy as np
+
+# Lets one answer import from another, as it could from a file.
+for _name in {names}:
+    sys.modules.setdefault(_name, sys.modules["__main__"])"""
 # nbgrader takes this region out of the release, and puts it back only to run it in a kernel.
 _GUARD = """\
 ### BEGIN HIDDEN TESTS
@@ -46,8 +56,11 @@ _ANSWER_FORMS = {
 
 
 def source_notebook(course: Course, items: Sequence[Item]) -> Node:
-    cells = [_locked("grader-introduction", markdown_cell(_introduction(course, items)))]
-    cells.append(_locked("grader-setup", code_cell(_setup(items))))
+    cells = [
+        _locked("grader-introduction", markdown_cell(_introduction(course, items))),
+        _locked("grader-setup", code_cell(_setup(items))),
+        _checking_tools(),
+    ]
     for item in items:
         cells += _quiz_cells(item) if isinstance(item, Quiz) else _exercise_cells(course, item)
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -69,15 +82,16 @@ def _introduction(course: Course, items: Sequence[Item]) -> str:
 
 def _setup(items: Sequence[Item]) -> str:
     exercises = [item.id for item in items if isinstance(item, Exercise)]
-    names = textwrap.fill(repr(exercises), 90, subsequent_indent=" " * 13)
-    return (
-        "# Setup: run this cell first.\nimport sys\n"
-        + inspect.getsource(in_kernel).partition("\n\n")[2]
-        + "\n\n# Lets one answer import from another, as it could from a file.\n"
-        + f"for name in {names}:\n"
-        + '    sys.modules.setdefault(name, sys.modules["__main__"])\n'
-        + "del name"
-    )
+    names = textwrap.fill(repr(exercises), 90, subsequent_indent=" " * 14)
+    return _SETUP.format(names=names)
+
+
+def _checking_tools() -> Node:
+    definitions = inspect.getsource(in_kernel).partition("\n\n\n")[2].strip()
+    text = f"# Run this cell too: it defines the visible checks.\n{definitions}"
+    cell = _locked("grader-tools", code_cell(text))
+    cell["metadata"]["jupyter"] = {"source_hidden": True}
+    return cell
 
 
 def _exercise_cells(course: Course, exercise: Exercise) -> Iterator[Node]:
@@ -97,7 +111,7 @@ def _exercise_cells(course: Course, exercise: Exercise) -> Iterator[Node]:
 
 def _example_step(step: Step) -> str:
     if step.raises:
-        return f'with check_raises("{step.raises}"):\n{textwrap.indent(step.source, "    ")}'
+        return f"check_raises({step.raises!r}, {step.source!r})"
     statement = ast.parse(step.source).body
     if step.has_value and isinstance(statement[-1], ast.Expr):
         call = ast.Call(ast.Name("check_example"), [statement[-1].value], [])

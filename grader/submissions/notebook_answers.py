@@ -79,8 +79,10 @@ class Answers:
         names, writers = self._names[exercise], self._writers[exercise]
         tagged = self._tagged[answer_tag(exercise)]
         if not writers:
-            stubs = [cell for cell, code in self._code.items() if code.stubs & names]
-            return next(reversed(tagged or stubs), None)
+            binders = [cell for cell, code in self._code.items() if code.binds & names]
+            return (
+                tagged[-1] if tagged else next((c for c in binders if c not in self._owners), None)
+            )
         above_test = [c for c in writers if c.number < self._tests.get(test_tag(exercise), 0)]
         if any(cell in writers for cell in tagged):
             # A whole new attempt above the visible checks is what those checks have run.

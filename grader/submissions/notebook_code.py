@@ -48,8 +48,8 @@ class Code:
         self.binds = {name for statement in self.statements for name in statement.binds}
         self.acts = any(statement.acts for statement in self.statements)
         imports = " ".join(re.findall(r"^import .*", masked, re.MULTILINE))
-        self.uses = set(_WORD.findall(self.text)) - set(_WORD.findall(imports))
-        """From strings too, since an f-string can hold a call."""
+        fields = " ".join(re.findall(r"\{.*", self.text))  # an f-string can hold a call
+        self.uses = set(_WORD.findall(f"{masked} {fields}")) - set(_WORD.findall(imports))
 
     def without_stubs(self, names: Collection[str]) -> "Code":
         """Line numbers stay as they were."""
@@ -112,7 +112,7 @@ def _statements(masked: str) -> Iterator[Statement]:
             names = _WORD.findall(text.partition("import")[2])
             yield Statement(lines, None, frozenset(names), "*" in text or ";" in text, False)
         elif text != "pass" and not _DOCSTRING.fullmatch(text):
-            targets = " ".join(map("".join, _BINDING.findall(text)))
+            targets = re.sub(r"\.\w+", "", " ".join(map("".join, _BINDING.findall(text))))
             assigned = re.match(r"(\w++) *+=(?!=)", text)
             variable = assigned[1] if assigned else None
             yield Statement(lines, variable, frozenset(_WORD.findall(targets)), True, False)
