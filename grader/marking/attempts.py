@@ -1,6 +1,8 @@
 """Runs one check on one piece of code."""
 
+import io
 import warnings
+from contextlib import redirect_stdout
 from types import ModuleType
 
 from grader.errors import UsageError
@@ -29,20 +31,19 @@ _NOT_THE_LEARNERS = (
 
 def attempt(check: Check, session: Session, reference: ModuleType, seed: int) -> Failure | None:
     """None only if the check ran to its end. A failure's `__cause__` is what the suite raised."""
-    while True:
-        plugin.prepare(check.item, session, reference, seed)
-        try:
-            with warnings.catch_warnings(action="ignore"):
+    # What a suite or a reference prints or warns is not for the learner's eyes.
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+        while True:
+            plugin.prepare(check.item, session, reference, seed)
+            try:
                 check.run()
-            if session.lost_by:  # the suite swallowed it
-                raise session.lost_by
-        except Rerun:
-            continue
-        except _NOT_THE_LEARNERS:
-            raise
-        except BaseException as error:
-            return explain(error, session)
-        return None
+            except Rerun:
+                continue
+            except _NOT_THE_LEARNERS:
+                raise
+            except BaseException as error:
+                return explain(error, session)
+            return session.lost_by and explain(session.lost_by, session)  # if the suite caught it
 
 
 def explain(error: BaseException, session: Session) -> Failure:

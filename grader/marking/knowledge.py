@@ -1,5 +1,7 @@
 """What the trusted side knows of an exercise: its checks, reference and known mistakes."""
 
+import io
+from contextlib import redirect_stdout
 from functools import cached_property
 from types import ModuleType
 
@@ -21,7 +23,8 @@ def load_reference(course: Course, exercise: str) -> ModuleType:
     modules = course.solution_modules
     loader = Loader(modules, course.manifest.packages, f"_reference_{exercise}")
     try:
-        module = loader.load(exercise)
+        with redirect_stdout(io.StringIO()):
+            module = loader.load(exercise)
         if loader.skipped:
             raise loader.skipped[0]
     except (Exception, SystemExit) as error:

@@ -55,7 +55,7 @@ def test_an_installed_grader_works_away_from_its_source(tmp_path, package):
     bundled = Path(own_packages, "grader/bundled/solutions/he.py")
     peek = f"open({str(bundled)!r})\n"
     write_files(work, {"exercises/he.py": peek + solution("he")})
-    assert "?" in run(grader, "quiz", "--plain", cwd=work, input="a\n")
+    assert "?" in run(grader, "quiz", "--plain", cwd=work, input="1\n")
     run(grader, "run", work, "--min-score", 1, "--json", "report.json", cwd=tmp_path)
     items = json.loads((tmp_path / "report.json").read_text(encoding="utf-8"))["submissions"][0][
         "items"
