@@ -75,9 +75,12 @@ def _inside_wrappers(nodes: list[Node], course: Course) -> tuple[list[Node], lis
 
 
 def _is_one_submission(nodes: Sequence[Node], course: Course) -> bool:
-    parts = sum(is_part_of_one_submission(node, course) for node in nodes)
-    others = sum(bool(node.children) or node.name.endswith(".zip") for node in nodes)
-    return parts > 0 and others <= parts + 1 and not lms_claims(nodes)
+    """Rather than a class with a stray module in it."""
+    parts = [node for node in nodes if is_part_of_one_submission(node, course)]
+    if not parts or lms_claims(nodes):
+        return False
+    others = [n for n in nodes if may_be_work(n) and (n.children or n.name.endswith(".zip"))]
+    return len(others) < 2 or any(node.children for node in parts)
 
 
 def _metadata(nodes: Sequence[Node]) -> Node | None:

@@ -24,7 +24,7 @@ _BLACKBOARD = re.compile(
     r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
 _LONGEST_NAME = 512  # so that a made-up name can't keep the patterns busy
-_WORK = (".py", ".zip", ".ipynb")
+_WORK = (".py", ".zip", ".ipynb", ".py.txt", ".ipynb.txt", ".ipynb.json")
 
 
 class Claim(NamedTuple):
@@ -42,7 +42,7 @@ class Claim(NamedTuple):
 
 def lms_claims(nodes: Sequence[Node]) -> list[Claim]:
     """By the LMS whose names fit best, if they fit at least half of what could be work."""
-    short = [node for node in nodes if len(node.name) <= _LONGEST_NAME]
+    short = [node for node in nodes if len(node.name) <= _LONGEST_NAME and "/" not in node.name]
     layouts: list[Callable[[Sequence[Node]], list[Claim]]] = [_moodle, _blackboard, _canvas]
     best = max((layout(short) for layout in layouts), key=len)
     return best if 2 * len(best) >= sum(map(may_be_work, nodes)) else []
@@ -78,7 +78,7 @@ def _canvas(nodes: Sequence[Node]) -> list[Claim]:
             late=bool(found["late"]),
         )
         for node in nodes
-        if (found := _CANVAS.fullmatch(node.name))
+        if not node.children and (found := _CANVAS.fullmatch(node.name))
     ]
 
 

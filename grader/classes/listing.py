@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from zipfile import ZipFile, ZipInfo
 
 from grader.errors import UsageError
 from grader.submissions import Unreadable
-from grader.submissions.archives import Opener, member_files, member_name
+from grader.submissions.archives import Opener, member_files, member_name, read_member
 from grader.submissions.files import File, folder_files, single_file
 
 MAX_CLASS_INDEX_BYTES = 48 * 2**20
@@ -77,8 +77,14 @@ def _zip_nodes(archive: ZipFile, members: list[ZipInfo], depth: int) -> list[Nod
     return [
         Node(
             name,
-            partial(member_files, archive, group, depth + is_folder),
-            partial(_zip_nodes, archive, group, depth + 1) if is_folder else None,
+            partial(member_files, archive, group, depth + 1),
+            partial(_zip_nodes, archive, group, depth + 1),
         )
+        if is_folder
+        else Node(name, partial(_members_named, name, archive, group), None)
         for (name, is_folder), group in sorted(groups.items())
     ]
+
+
+def _members_named(name: str, archive: ZipFile, members: list[ZipInfo]) -> list[File]:
+    return [File(PurePosixPath(name), partial(read_member, archive, each)) for each in members]

@@ -131,7 +131,8 @@ class Roster:
 
 
 def _filled_rows(text: str, delimiter: str) -> Iterator[Row]:
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    spaced = f'{delimiter} "' in text  # otherwise every cell is kept exactly as it is
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=spaced)
     return (row for row in rows if any(cell.strip() for cell in row))
 
 

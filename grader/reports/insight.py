@@ -2,6 +2,7 @@
 
 import statistics
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -90,6 +91,11 @@ class Insight:
         """How many scores lie in each tenth of the range. 100% is in the last."""
         bands = Counter(min(int(p * BANDS / 100 + 1e-9), BANDS - 1) for p in self.percentages)
         return [bands[band] for band in range(BANDS)]
+
+    def hardest(self, items: Iterable[str]) -> list[str]:
+        """Of those that anyone started, the one with the lowest share of full marks first."""
+        started = [name for name in items if self.items[name].started]
+        return sorted(started, key=lambda n: self.items[n].full_marks / self.items[n].started)
 
     def mistakes(self) -> list[CommonMistake]:
         """The most common first."""

@@ -9,7 +9,7 @@ from grader.course import Course
 from grader.sandbox.source import Chunk
 from grader.submissions.archives import Opener, with_zips_opened
 from grader.submissions.files import File, folder_files, single_file
-from grader.submissions.notebook import from_notebooks
+from grader.submissions.notebook import from_notebooks, is_notebook
 from grader.submissions.roles import (
     ANSWERS,
     Roles,
@@ -77,7 +77,7 @@ def _recognise(files: list[File], course: Course, name: str) -> Submission:
     helpers = [reader.helper(file) for file in others]
     importable = _by_import_name([*helpers, *(chunks[0] for chunks in modules.values())], course)
     _adopt_missing(modules, helpers, course)
-    if notebooks := [file for file in files if file.path.suffix.lower() == ".ipynb"]:
+    if notebooks := [file for file in files if is_notebook(file.path)]:
         whole = course.exercises.keys() <= modules.keys()
         if not whole and (found := from_notebooks(notebooks, course, name, required=not modules)):
             modules = dict(found.modules) | modules

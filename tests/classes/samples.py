@@ -1,0 +1,54 @@
+"""Work, zips and helpers that the tests of classes share."""
+
+import io
+import time
+import zipfile
+
+import psutil
+
+from support import ROOT, solution
+
+RIGHT = solution("parameters")
+WRONG = """
+def count_parameters(layer_sizes):
+    return sum(a * b for a, b in zip(layer_sizes, layer_sizes[1:]))
+"""
+NO_BIASES = "Only the weights are counted"
+SLOW = RIGHT + "\nimport time\ntime.sleep(0.25)\n"
+KEY = (ROOT / "solutions" / "answers.toml").read_text(encoding="utf-8")
+ONLY = ("--only", "parameters")
+WITH_QUIZ = (*ONLY, "--only", "feedforward")
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def scores(report):
+    return {each["id"]: each["score"] for each in report["submissions"]}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def descendants(process):
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+def have_ended(processes):
+    def runs(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return not any(map(runs, processes))

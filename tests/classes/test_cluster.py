@@ -1,0 +1,73 @@
+"""A real scheduler and two workers, on loopback."""
+
+import json
+import subprocess
+
+import psutil
+import pytest
+
+from classes.samples import KEY, SLOW, WITH_QUIZ, WRONG, descendants, have_ended, wait_for
+from support import BIN, ENVIRONMENT, grader, run_report, write_files
+
+pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    home = tmp_path / "cluster"
+    home.mkdir()
+    started = []
+
+    def start(*arguments):
+        where = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+        command = [BIN / "dask", *arguments, *where, "--scheduler-file", "scheduler.json"]
+        env = ENVIRONMENT | {"DASK_TEMPORARY_DIRECTORY": str(home)}
+        started.append(subprocess.Popen(command, cwd=home, env=env, stderr=subprocess.DEVNULL))
+        return started[-1]
+
+    try:
+        start("scheduler", "--port", "0")
+        workers = [start("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
+        found = home / "scheduler.json"
+        wait_for(lambda: found.exists() and found.read_text().endswith("}"))
+        wait_for(lambda: all(map(is_connected, workers)))
+        yield json.loads(found.read_text())["address"], workers, home
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def is_connected(worker):
+    return any(each.raddr for each in psutil.Process(worker.pid).net_connections())
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_report_of_a_local_run(tmp_path, cluster):
+    address, workers, home = cluster
+    files = {f"{n}/parameters.py": SLOW if n % 4 else WRONG for n in range(16)}
+    files |= {"0/answers.toml": KEY, "dask.py": "open('imported', 'w')"}
+    folder = write_files(tmp_path / "class", files)
+    arguments = ["--class", ".", "--seed", "5", *WITH_QUIZ]
+    command = [BIN / "grader", "run", *arguments, "--cluster", address, "--json", "../remote.json"]
+    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT) as client:
+        try:
+            # A fork server and a learner's process: that worker is in the middle of a submission.
+            victim = wait_for(lambda: next((w for w in workers if len(descendants(w)) > 1), None))
+            orphans = descendants(victim)
+            victim.kill()
+            client.wait(120)
+        finally:
+            client.kill()
+    remote = json.loads((tmp_path / "remote.json").read_text(encoding="utf-8"))
+    assert remote == run_report(folder, *arguments)[1]
+    assert remote["confined"]
+    assert not (folder / "imported").exists()
+    (survivor,) = (worker for worker in workers if worker is not victim)
+    wait_for(lambda: have_ended(orphans) and not descendants(survivor))
+    wait_for(lambda: len(list(home.rglob("solutions"))) == 1)  # the killed worker's copy alone
+
+
+def test_an_address_that_is_none_is_wrong_usage(tmp_path):
+    done = grader("run", "--cluster", "nonsense://127.0.0.1:1", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "No Dask scheduler answers" in done.stderr
