@@ -40,19 +40,16 @@ def start(
     ] = None,
 ) -> None:
     """Make a workspace, with stubs and lessons. Never overwrites your work."""
-    from grader.course import course_here, load_course
+    from grader.course import load_course
     from grader.workspace import create_workspace, edited_stubs
+    from grader.workspace.finding import default_course
 
     if update:
         _update(folder, course)
         return
     if folder is None:
         raise UsageError("Name a folder for the workspace: `grader start workspace`.")
-    loaded = load_course(course)
-    source = loaded if course else course_here() or loaded
-    # In a clone of the bundled course, the installed copy is used: it outlives the clone.
-    if source.id != loaded.id or not source.has_solutions:
-        loaded = source
+    loaded, source = (load_course(course),) * 2 if course else default_course()
     edited = edited_stubs(source)
     if edited and carry_over is None:
         typer.echo(f"There is work on {listed(edited)} in {source.root / 'exercises'}.")

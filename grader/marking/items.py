@@ -1,5 +1,6 @@
 """Turns the outcomes of an exercise's checks into its result."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from grader.suite.session import Session
 from grader.text import printable, shortened
 
 MAX_MESSAGE = 4000
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+>")
 
 
 class Outcome(NamedTuple):
@@ -33,7 +35,7 @@ def exercise_result(
         score=round(float(sum(outcome.points for outcome in outcomes if not outcome.failure)), 6),
         max_score=round(float(sum(outcome.points for outcome in outcomes)), 6),
         checks=tuple(map(_check_result, outcomes)),
-        notes=tuple(map(printable, session.notes)),
+        notes=tuple(map(_steady, session.notes)),
         output=_output(session.printed),
     )
 
@@ -48,15 +50,20 @@ def _check_result(outcome: Outcome) -> CheckResult:
         passed=False,
         score=0.0,
         max_score=points,
-        message=printable(shortened(str(failure), MAX_MESSAGE)),
+        message=_steady(shortened(str(failure), MAX_MESSAGE)),
         mistake=None if failure.not_started else printable(failure.advice) or None,
         file=failure.file,
         line=failure.line,
     )
 
 
+def _steady(text: str) -> str:
+    """Printable, and without the memory addresses that would make two runs' reports differ."""
+    return _ADDRESS.sub(">", printable(text))
+
+
 def _output(printed: str) -> str:
-    kept = printable(printed).encode()
+    kept = _steady(printed).encode()
     text = kept[:MAX_PRINTED_BYTES].decode(errors="ignore")
     cut = f"\n[only the first {MAX_PRINTED_BYTES // 1024} KiB are kept]"
     return text + cut * (len(kept) > MAX_PRINTED_BYTES)

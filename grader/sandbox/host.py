@@ -28,6 +28,13 @@ def seed_global_generators(seed: int) -> None:
     np.random.seed(seed % 2**32)
 
 
+class _Instance:
+    """What a class gave, which stays here even if it is a kind of list or dict."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
 class Host:
     loader: Loader
 
@@ -69,6 +76,8 @@ class Host:
         self._send(wire.encode(list(message), self._refer))
 
     def _refer(self, value: object) -> list[Any]:
+        if isinstance(value, _Instance):
+            value = value.value
         number = self._numbers.setdefault(id(value), len(self._numbers))
         self._objects[number] = value
         is_error_class = isinstance(value, type) and issubclass(value, BaseException)
@@ -106,7 +115,11 @@ class Host:
     def _call(
         self, function: Callable[..., object], args: list[Any], kwargs: dict[str, Any], watch: bool
     ) -> list[object]:
-        return [function(*args, **kwargs), [args, kwargs] if watch else None]
+        result = function(*args, **kwargs)
+        return [
+            _Instance(result) if isinstance(function, type) else result,
+            [args, kwargs] if watch else None,
+        ]
 
     def _repeat(self, function: Callable[..., object], args: list[Any], times: int) -> object:
         results: list[Any] = [function(*args) for _ in range(times)]

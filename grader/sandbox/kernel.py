@@ -6,6 +6,7 @@ import signal
 from functools import cache
 
 _PR_SET_PDEATHSIG = 1
+_PR_GET_SECCOMP = 21
 _PR_SET_SECCOMP = 22
 _SECCOMP_MODE_FILTER = 2
 _CAPABILITY_VERSION_3 = 0x20080522
@@ -33,7 +34,9 @@ def load_filter(instructions: bytes) -> None:
 
 @cache
 def _libc() -> ctypes.CDLL:
-    return ctypes.CDLL(None, use_errno=True)
+    libc = ctypes.CDLL(None, use_errno=True)
+    libc.prctl(_PR_GET_SECCOMP)  # a first call is slow: make it before the forks, not in each
+    return libc
 
 
 def _call(function: str, *arguments: object) -> None:

@@ -23,6 +23,11 @@ MAX_DEPTH = 64
 _SCALARS = frozenset({type(None), bool, int, float, str})
 _FLOATS = frozenset({float, np.float64})
 _DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bhiqlBHIQLefdFD"}
+_CODES = {dtype: code for code, dtype in _DTYPES.items()}
+_TOO_LARGE = (
+    f"is too large (the limit is {MAX_ARRAY_BYTES // 2**20} MiB of arrays "
+    f"and {MAX_TREE_BYTES // 2**20} MiB of other data)"
+)
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 Refer = Callable[[object], Any]
@@ -64,10 +69,7 @@ def decode(message: bytes | bytearray, resolve: Resolve) -> Any:
 
 def _check_sizes(tree_bytes: int, array_bytes: int) -> None:
     if tree_bytes > MAX_TREE_BYTES or array_bytes > MAX_ARRAY_BYTES:
-        raise WireError(
-            f"is too large (the limit is {MAX_ARRAY_BYTES // 2**20} MiB of arrays "
-            f"and {MAX_TREE_BYTES // 2**20} MiB of other data)"
-        )
+        raise WireError(_TOO_LARGE)
 
 
 class _Encoder:
@@ -89,6 +91,8 @@ class _Encoder:
             return self._array(np.asarray(value), depth)
         if isinstance(value, tuple):
             return {"tuple": self._items(value, depth)}
+        if kind is dict and not value:
+            return value
         if isinstance(value, Mapping):
             return {"dict": [self._items(list(part), depth) for part in (value, value.values())]}
         return self._rare(value, depth)
@@ -116,27 +120,26 @@ class _Encoder:
 
     def _items(self, items: Sequence[Any], depth: int) -> Any:
         self.items += len(items)
-        _check_sizes(self.items, 0)
-        kinds = set(map(type, items))
-        if len(items) > 4 and kinds <= _FLOATS:  # far quicker than printing each float
+        if self.items > MAX_TREE_BYTES:
+            raise WireError(_TOO_LARGE)
+        if len(items) > 8 and set(map(type, items)) <= _FLOATS:  # far quicker than printing each
             self._reserve(8 * len(items))
             self.arrays.append(array("d", items).tobytes())
             return {"floats": len(items)}
-        if kinds <= _SCALARS:
-            return list(items)
-        return [self.tree(item, depth + 1) for item in items]
+        return [item if type(item) in _SCALARS else self.tree(item, depth + 1) for item in items]
 
     def _array(self, value: np.ndarray[Any, Any], depth: int) -> Any:
-        if value.dtype.str not in _DTYPES:
+        if (code := _CODES.get(value.dtype)) is None:
             _check_sizes(value.size, 0)
             return self.tree(value.tolist(), depth + 1)
         self._reserve(value.nbytes)
         self.arrays.append(value.tobytes())
-        return {"array": [value.dtype.str, *value.shape]}
+        return {"array": [code, *value.shape]}
 
     def _reserve(self, size: int) -> None:
         self.array_bytes += size
-        _check_sizes(0, self.array_bytes)
+        if self.array_bytes > MAX_ARRAY_BYTES:
+            raise WireError(_TOO_LARGE)
 
 
 class _Decoder:
@@ -145,10 +148,12 @@ class _Decoder:
         self.resolve = resolve
 
     def value(self, tagged: dict[str, Any]) -> object:
+        if not tagged:
+            return tagged
         ((tag, content),) = tagged.items()
+        if tag == "array":
+            return self._array(*content)
         match tag, content:
-            case "array", [str(dtype), *shape]:
-                return self._array(_DTYPES[dtype], shape)
             case "floats", int(count):
                 return self._take(8 * count).cast("d").tolist()
             case "tuple", list(items):
@@ -165,14 +170,14 @@ class _Decoder:
                 return self.resolve(content)
         raise ValueError(tag)
 
-    def _array(self, dtype: np.dtype[Any], shape: list[Any]) -> object:
-        if len(shape) > 32 or not all(type(n) is int and 0 <= n <= MAX_ARRAY_BYTES for n in shape):
-            raise ValueError(shape)
-        size = math.prod(shape)
+    def _array(self, code: str, *shape: int) -> object:
+        # This allocates nothing, and NumPy refuses a shape that the bytes do not fill.
+        view = np.ndarray(shape, _DTYPES[code], self.arrays)
         # Shape (10**9, 0) takes no bytes, yet looping over its rows would take all memory.
-        if size == 0 and math.prod(max(n, 1) for n in shape) > 2**16:
+        if not view.size and math.prod(n or 1 for n in shape) > 2**16:
             raise ValueError(shape)
-        return np.frombuffer(self._take(size * dtype.itemsize), dtype).reshape(shape).copy()
+        self._take(view.nbytes)
+        return view.copy()
 
     def _take(self, size: int) -> memoryview:
         if not 0 <= size <= len(self.arrays):

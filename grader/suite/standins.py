@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from grader.suite.comparison import difference
-from grader.suite.describe import parameter_names, show, show_arguments, show_named
+from grader.suite.describe import kind_of, parameter_names, show, show_arguments, show_named
 from grader.suite.failure import Failure
 
 if TYPE_CHECKING:
@@ -168,9 +168,12 @@ class ModuleStandIn:
             value = functions[name] if name in functions else module._attribute(name)
         except AttributeError:
             raise self._missing(name, functions) from None
+        twin = getattr(self._reference, name, None)
         if isinstance(value, StandIn):
             value = StandIn(self._session, value._number, value._type_name)
-            vars(value)["_origin"] = Origin(name, twin=getattr(self._reference, name, None))
+            vars(value)["_origin"] = Origin(name, twin=twin)
+        elif callable(twin) and not callable(value):
+            raise Failure(f"{name} should be a function or class, but is {kind_of(value)}.")
         return value
 
     def _missing(self, name: str, functions: dict[str, Any]) -> Failure:

@@ -16,6 +16,7 @@ _DRAWS = [
     "np.random.default_rng().normal(0, std, (n_out, n_in))",
     "np.random.uniform(-1, 1, (n_out, n_in)) * std * np.sqrt(3)",
 ]
+_XAVIER = ["np.sqrt(1 / n_in)", "np.sqrt(2 / (n_in + n_out))"]
 _PRODUCTS = ["W @ outputs[-1]", "np.dot(W, outputs[-1])", "np.einsum('ij,jk->ik', W, outputs[-1])"]
 _LOOP_DRAW = "[[__import__('random').gauss(0, std) for _ in range(n_in)] for _ in range(n_out)]"
 _LOOP_PRODUCT = (
@@ -50,6 +51,7 @@ def make_class(size, exercises=EXERCISES, wrong_share=0.25, loops=False, seed=0)
                 source = source.replace(
                     _PRODUCTS[0], _LOOP_PRODUCT if loops else rng.choice(_PRODUCTS)
                 )
+                source = source.replace(_XAVIER[0], rng.choice(_XAVIER))
             modules[name] = _LOCALS.sub(rf"\1_{number}", without_marks(source)) + f"# {number}\n"
         yield Learner(f"s{number:05}", modules, frozenset(exercises if number in wrong else ()))
 

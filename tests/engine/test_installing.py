@@ -65,6 +65,6 @@ def test_an_installed_grader_works_away_from_its_source(tmp_path, package):
     )
     assert bundled.exists()
     assert (he["score"], "PermissionError" in he["notes"][0]) == (10, True)
-    assert quiz["checks"][0]["answer"]
+    assert quiz["status"] != "not_started"
     run(grader, "course", "new", "mine", cwd=tmp_path)
     run(grader, "course", "verify", "mine", "--seeds", 1, "--no-mutants", cwd=tmp_path)
