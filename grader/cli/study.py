@@ -74,7 +74,7 @@ def _can_draw() -> bool:
 
 def _workspace(*, plain: bool) -> "Workspace":
     from grader.cli.workspace import start, workspace_here
-    from grader.workspace.finding import DEFAULT_FOLDER, course_here, workspace_nearby
+    from grader.workspace.finding import DEFAULT_FOLDER, workspace_nearby
 
     if found := workspace_nearby():
         return found
@@ -85,7 +85,7 @@ def _workspace(*, plain: bool) -> "Workspace":
             return created
         raise typer.Exit
     if sys.stdin.isatty() and typer.confirm(f"Create a workspace in ./{DEFAULT_FOLDER}?", True):
-        start(DEFAULT_FOLDER, course_here().root)
+        start(DEFAULT_FOLDER)
     return workspace_nearby() or workspace_here()
 
 

@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 class ThemedApp(App[Result]):
     TITLE = "grader"
-    CSS_PATH = "app.tcss"
+    CSS_PATH = look.styles("app")
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (look.WIDE, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 

@@ -17,6 +17,7 @@ from grader.tui.frame import Keys
 class Choice(ModalScreen[None]):
     """`choices` gives, by key, a label and what to do. Enter and Escape cancel."""
 
+    CSS_PATH = look.styles("forms")
     AUTO_FOCUS = "#cancel"
     BINDINGS: ClassVar[Keys] = [
         Binding("escape,n", "dismiss"),

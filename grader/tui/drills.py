@@ -6,29 +6,30 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import OptionList, Static
 
 from grader.quiz.drills import load_drills
 from grader.tui import look
+from grader.tui.controls import Field
 from grader.tui.frame import Keys, Open, StudyScreen, reporting
 from grader.tui.study import Study
 
 
 class DrillScreen(StudyScreen):
+    CSS_PATH = look.styles("forms", "questions")
     ABOUT = (
         "Each question has fresh numbers, and none carries marks. Type a number as you would "
         "write it: 0.746, 0,746, .746 and 3/4 are all read."
     )
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[Keys] = [
-        Binding("enter", "answer", "Check", priority=True, tooltip="Check your answer, then go on"),
-        Binding("enter", "next", "Next", priority=True),
+        Binding("enter", "answer", "Check", tooltip="Check your answer, then go on"),
+        Binding("enter", "next", "Next"),
         Binding("down", "topic(1)", "Topic", key_display="↑↓", tooltip="Change the topic"),
         Binding("up", "topic(-1)", show=False),
         Binding("ctrl+g", "give_up", "Show me", tooltip="Give up, and see the working"),
         Binding("ctrl+l", "lesson", "Lesson", tooltip="Read the lesson on this question"),
         Binding("escape", "back", "Home", tooltip="Go home"),
-        Binding("f1", "help", "Help"),
     ]
 
     def __init__(self, study: Study) -> None:
@@ -40,7 +41,7 @@ class DrillScreen(StudyScreen):
         self._asked = self._right = self._streak = 0
         titles = ["A bit of everything", *(drill.title for drill in self._drills)]
         self._topics = OptionList(*map(look.text, titles), id="topics", classes="pane")
-        self._input = Input(max_length=100)
+        self._input = Field(commands="?")
         self._feedback = Static(id="feedback")
 
     def body(self) -> ComposeResult:

@@ -54,7 +54,9 @@ class Editor(Code):
             self.call_after_refresh(self.scroll_cursor_visible)
 
     def on_key(self, event: events.Key) -> None:
-        if event.key == "enter" and not self.read_only:
+        if event.key == "escape":
+            event.prevent_default()  # leaves it to the screen
+        elif event.key == "enter" and not self.read_only:
             event.stop()
             event.prevent_default()
             start, end = sorted(self.selection)

@@ -9,6 +9,7 @@ from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 from textual.message import Message
+from textual.reactive import reactive
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer
@@ -50,13 +51,16 @@ def reporting(app: App[Any], what: str) -> Iterator[None]:
 
 
 class TopBar(Widget):
+    totals = reactive((0.0, 1.0))
+
     def __init__(self, study: Study, heading: str) -> None:
         super().__init__()
         self._study, self._heading = study, heading
+        self.totals = study.totals()
 
     def render(self) -> Content:
         study, width = self._study, self.size.width
-        earned, most = study.totals()
+        earned, most = self.totals
         unit = "points" if study.course.has_solutions else "done"
         left = Content.assemble(("grader", look.KEY), "  ")
         if self._heading and width >= look.WIDE - 2:
@@ -90,15 +94,15 @@ class StudyScreen(Screen[None]):
         return self.app.size.width >= look.WIDE
 
     def refresh_totals(self) -> None:
-        self.query(TopBar).refresh()
+        for bar in self.query(TopBar):
+            bar.totals = self.study.totals()
+
+    def on_screen_resume(self) -> None:
+        self.refresh_totals()
 
     def on_resize(self) -> None:
         for footer in self.query(Footer):
             footer.compact = not self.wide
-
-    async def action_help(self) -> None:
-        """For screens that show F1 in the footer, since `?` would be typed into a field."""
-        await self.app.run_action("help")
 
     def action_back(self) -> None:
         self.app.pop_screen()

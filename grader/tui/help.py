@@ -39,6 +39,7 @@ def keys_of(screen: Screen[Any], *, in_effect: bool) -> Iterator[Key]:
 
 
 class HelpDialog(ModalScreen[None]):
+    CSS_PATH = look.styles("forms")
     BINDINGS: ClassVar[Keys] = [Binding("escape,question_mark,f1,q,enter", "dismiss")]
 
     def __init__(self, subject: StudyScreen) -> None:

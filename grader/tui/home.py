@@ -1,6 +1,7 @@
 """Home: the whole course at a glance, with the cursor where the learner stopped."""
 
 import re
+from contextlib import suppress
 from itertools import groupby
 from typing import ClassVar
 
@@ -8,20 +9,22 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, HorizontalGroup, Vertical, VerticalScroll
 from textual.content import Content
-from textual.widgets import Digits, OptionList, Static
+from textual.widgets import Digits, Static
 from textual.widgets.option_list import Option
 
 from grader.course import Exercise, Quiz
 from grader.errors import CourseError
 from grader.results import ItemResult
-from grader.text import counted, marks
+from grader.text import counted, marks, shortened
 from grader.tui import look
+from grader.tui.controls import Menu
 from grader.tui.frame import Keys, Open, StudyScreen
 from grader.tui.places import Place
 from grader.tui.study import Study
 from grader.workspace.live import Changed, Checked, Event, Trouble
 
 _OPENING = {"not_started": "to start", "failed": "to carry on", "passed": "to look back"}
+_MOST_SOURCE = 8000
 
 
 class Home(StudyScreen):
@@ -30,17 +33,15 @@ class Home(StudyScreen):
         "done. Your work is plain files in the workspace, and the app opens where you stopped."
     )
     BINDINGS: ClassVar[Keys] = [
-        Binding("enter", "open", "Open", priority=True, tooltip="Open what is under the cursor"),
+        Binding("enter", "open", "Open", tooltip="Open what is under the cursor"),
         Binding("n", "next", "Next to do", tooltip="Move to the next unfinished item"),
-        Binding("j", "move(1)", show=False),
-        Binding("k", "move(-1)", show=False),
         Binding("q", "app.quit", "Quit", tooltip="Leave the app"),
     ]
 
     def __init__(self, study: Study, places: dict[str, Place]) -> None:
         super().__init__(study)
         self._places = places
-        self._list = OptionList(id="places", classes="pane")
+        self._list = Menu(id="places", classes="pane")
         self._preview = Static()
 
     def body(self) -> ComposeResult:
@@ -55,6 +56,7 @@ class Home(StudyScreen):
                     yield Static()
                 with VerticalScroll(id="preview", classes="pane"):
                     yield self._preview
+                yield VerticalScroll(Static(), id="source", classes="pane")
 
     def on_mount(self) -> None:
         self._return_to_place()
@@ -77,9 +79,6 @@ class Home(StudyScreen):
 
     def action_open(self) -> None:
         self.post_message(Open(self._place.id))
-
-    def action_move(self, step: int) -> None:
-        (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()
 
     def action_next(self) -> None:
         order = list(self._places.values())
@@ -164,6 +163,18 @@ class Home(StudyScreen):
         else:
             details = [look.text(place.about)]
         self._preview.update(look.paragraphs(look.key_hint("enter", opening), *details))
+        self.query_one("#source").set_class(isinstance(place.item, Exercise), "-has-code")
+        self.call_after_refresh(self._show_source)  # syntax colours would delay the first frame
+
+    def _show_source(self) -> None:
+        pane, item = self.query_one("#source"), self._place.item
+        if pane.display and isinstance(item, Exercise):
+            from textual.highlight import highlight
+
+            with suppress(OSError, CourseError):  # explained when the exercise is opened
+                source = shortened(self.study.module(item.id).text, _MOST_SOURCE)
+                pane.query_one(Static).update(highlight(source, language="python"))
+                pane.border_title = f"exercises/{item.id}.py"
 
     def _about_exercise(self, exercise: Exercise) -> list[Content]:
         outcome = self.study.outcomes.get(exercise.id)
@@ -171,13 +182,12 @@ class Home(StudyScreen):
             lesson = self.study.course.lesson(exercise.id).text
         except CourseError as error:
             return [look.text(str(error), look.BAD)]
-        opening = re.search(r"^\w.*(\n\w.*)*", lesson, re.MULTILINE)
-        file = look.text(f"exercises/{exercise.id}.py", look.FOCUS)
-        details = [look.text(re.sub(r"\*\*|`", "", opening[0]) if opening else ""), file]
+        details = [look.text(_opening(lesson))]
         if isinstance(outcome, Trouble):
             details.append(look.text(f"! {outcome.message}", look.WARN))
         elif isinstance(outcome, ItemResult):
-            details.append(look.check_list(outcome))
+            mistake = next((check.mistake for check in outcome.checks if check.mistake), "")
+            details += [look.text(mistake, look.WARN), look.check_list(outcome)]
         return details
 
     def _about_quiz(self, quiz: Quiz) -> list[Content]:
@@ -192,3 +202,9 @@ class Home(StudyScreen):
             look.text(f"{counted(len(quiz.questions), 'question')}, {answered}."),
             look.text(rule),
         ]
+
+
+def _opening(lesson: str) -> str:
+    """The whole sentences of a lesson's first paragraph, without Markdown's marks."""
+    paragraph = re.search(r"^\w(?:.|\n(?=\w))*[.?!](?=\s)", lesson, re.MULTILINE)
+    return " ".join(re.sub(r"\*\*|`", "", paragraph[0]).split()) if paragraph else ""

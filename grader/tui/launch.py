@@ -8,14 +8,14 @@ from grader.marking.sandboxes import fresh_seed, use_one_blas_thread
 from grader.tui.app import GraderApp
 from grader.tui.places import DRILLS, places, quiz_screen
 from grader.workspace import Workspace
-from grader.workspace.finding import course_here
+from grader.workspace.finding import default_course
 
 
 def welcome() -> Workspace | None:
     """Offer to create a workspace."""
     from grader.tui.welcome import WelcomeApp
 
-    return WelcomeApp(course_here()).run()
+    return WelcomeApp(*default_course()).run()
 
 
 def run_app(

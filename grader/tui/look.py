@@ -1,5 +1,7 @@
 """Themes, and the signs and bars that all screens use. No meaning is carried by colour alone."""
 
+from pathlib import Path, PurePath
+
 from textual.content import Content
 from textual.theme import Theme
 
@@ -62,6 +64,10 @@ STATUS_SIGNS = {
     "failed": Content.styled("◐", WARN),
     "not_started": Content.styled("○", MUTED),
 }
+
+
+def styles(*names: str) -> list[str | PurePath]:
+    return [Path(__file__).with_name("styles") / f"{name}.tcss" for name in names]
 
 
 def text(words: str, style: str = "") -> Content:

@@ -7,12 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, HorizontalGroup, VerticalScroll
 from textual.content import Content
-from textual.widgets import Button, Input, Static
+from textual.widgets import Button, Static
 
 from grader.course import Question
 from grader.course.answers import Answer, read_number
 from grader.quiz.attempt import Attempt, letters_of
 from grader.tui import look
+from grader.tui.controls import Field
 from grader.tui.frame import Keys, Open, StudyScreen, reporting
 from grader.tui.options import Options
 from grader.tui.review import ReviewScreen, explanation, question_row
@@ -26,6 +27,7 @@ _HOW = {
 
 
 class QuizScreen(StudyScreen):
+    CSS_PATH = look.styles("forms", "questions")
     ABOUT = (
         "Each answer is saved to answers.toml as you give it, so you can stop at any time. "
         "Where answers are explained, the first one counts and later ones are practice. "
@@ -33,11 +35,11 @@ class QuizScreen(StudyScreen):
     )
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[Keys] = [
-        Binding("enter", "answer", "Answer", priority=True, tooltip="Give the chosen answer"),
-        Binding("enter", "next", "Next", priority=True),
-        Binding("s", "skip", "Skip", priority=True, tooltip="Leave this question for later"),
-        Binding("l", "lesson", "Lesson", priority=True, tooltip="Read the lesson on this question"),
-        Binding("v", "review", "Review", priority=True, tooltip="Review all your answers"),
+        Binding("enter", "answer", "Answer", tooltip="Give the chosen answer"),
+        Binding("enter", "next", "Next"),
+        Binding("s", "skip", "Skip", tooltip="Leave this question for later"),
+        Binding("l", "lesson", "Lesson", tooltip="Read the lesson on this question"),
+        Binding("v", "review", "Review", tooltip="Review all your answers"),
         Binding("escape", "back", "Home", tooltip="Go home"),
         Binding("q", "app.quit", "Quit", show=False, tooltip="Leave the app"),
     ]
@@ -48,7 +50,7 @@ class QuizScreen(StudyScreen):
         self._position = 0
         self._answered = False
         self._options = Options()
-        self._number = Input(placeholder="Your answer", max_length=100)
+        self._number = Field(commands="?slv")
         self._feedback = Static(id="feedback")
 
     def body(self) -> ComposeResult:

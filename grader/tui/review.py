@@ -7,12 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 
 from grader.course import Question
 from grader.quiz.attempt import Attempt, Feedback, in_words
 from grader.text import counted
 from grader.tui import look
+from grader.tui.controls import Menu
 from grader.tui.dialogs import Choice
 from grader.tui.frame import Keys, Open, StudyScreen, reporting
 from grader.tui.study import Study
@@ -36,12 +37,13 @@ def explanation(feedback: Feedback, *, correct: bool) -> list[Content]:
 
 
 class ReviewScreen(StudyScreen):
+    CSS_PATH = look.styles("forms", "questions")
     ABOUT = (
         "✓ is right, ✗ is not, ○ is not answered, and ● is answered but not marked yet. "
         "★ marks an interview question. Practice changes a recorded answer only if you ask it to."
     )
     BINDINGS: ClassVar[Keys] = [
-        Binding("enter", "again", "Try", priority=True, tooltip="Answer this question (again)"),
+        Binding("enter", "again", "Try", tooltip="Answer this question (again)"),
         Binding("c", "carry_on", "Continue", tooltip="Continue with the unanswered questions"),
         Binding("r", "retry", "Retry missed", tooltip="Practise the questions that you missed"),
         Binding("i", "interview", "Interview", tooltip="Go through the interview questions"),
@@ -55,7 +57,7 @@ class ReviewScreen(StudyScreen):
     def __init__(self, study: Study, attempt: Attempt) -> None:
         super().__init__(study, f"Quiz: {attempt.quiz.title}")
         self._attempt = attempt
-        self._list = OptionList(id="answers", classes="pane")
+        self._list = Menu(id="answers", classes="pane")
 
     def body(self) -> ComposeResult:
         yield Static(id="score")

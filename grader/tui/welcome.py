@@ -6,30 +6,32 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, VerticalScroll
-from textual.widgets import Button, Checkbox, Footer, Input, Static
+from textual.widgets import Button, Checkbox, Footer, Static
 
 from grader.course import Course
 from grader.errors import UsageError
 from grader.text import counted, listed
 from grader.tui import look
 from grader.tui.base import ThemedApp
+from grader.tui.controls import Field
 from grader.tui.frame import Keys
 from grader.workspace import Workspace, create_workspace, edited_stubs
 from grader.workspace.finding import DEFAULT_FOLDER
 
 
 class WelcomeApp(ThemedApp[Workspace]):
+    CSS_PATH = look.styles("app", "forms")
     AUTO_FOCUS = "Input"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[Keys] = [
-        Binding("enter", "create", "Create the workspace", priority=True),
+        Binding("enter", "create", "Create the workspace"),
         Binding("escape", "quit", "Not now"),
     ]
 
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: Course, clone: Course) -> None:
         super().__init__()
         self._course = course
-        self._edited = edited_stubs(course)
+        self._edited = {name: clone.stub_path(name) for name in edited_stubs(clone)}
         self._carry_over = Checkbox(
             look.text(f"Copy in your work on {listed(self._edited, 3)}"), True, compact=True
         )
@@ -51,7 +53,7 @@ class WelcomeApp(ThemedApp[Workspace]):
                     look.text("Where should it go?", "bold"),
                 )
             )
-            yield Input(DEFAULT_FOLDER.name)
+            yield Field(DEFAULT_FOLDER.name)
             if self._edited:
                 yield self._carry_over
             yield Static(id="feedback")
@@ -62,8 +64,8 @@ class WelcomeApp(ThemedApp[Workspace]):
         yield Footer()
 
     def action_create(self) -> None:
-        course, typed = self._course, self.query_one(Input).value.strip()
-        carried = {name: course.stub_path(name) for name in self._edited if self._carry_over.value}
+        course, typed = self._course, self.query_one(Field).value.strip()
+        carried = self._edited if self._carry_over.value else {}
         try:
             folder = Path(typed).expanduser() if typed else DEFAULT_FOLDER
             self.exit(create_workspace(folder, course, carried))

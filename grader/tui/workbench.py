@@ -24,9 +24,12 @@ from grader.workspace.live import Changed, Checked, Checking, Event, Trouble
 
 _SLOW_SECONDS = 0.4
 """A quicker check is not announced, which would only make the screen flicker."""
+_RESULT_FIRST_SECONDS = 0.12
+"""Redrawing the editor after a save made elsewhere would hold up the check of that save."""
 
 
 class Workbench(StudyScreen):
+    CSS_PATH = look.styles("workbench")
     ABOUT = (
         "Write here, or in any editor: each save is checked at once. "
         "Whatever your code prints is shown below the results."
@@ -35,7 +38,7 @@ class Workbench(StudyScreen):
     BINDINGS: ClassVar[Keys] = [
         Binding("e", "edit", "Edit", tooltip="Edit here, at the failing line if there is one"),
         Binding("ctrl+s", "save", "Save and check", tooltip="Save, and so check"),
-        Binding("escape", "stop_editing", "Save and leave", priority=True),
+        Binding("escape", "stop_editing", "Save and leave"),
         Binding("o", "open_outside", "$EDITOR", tooltip="Edit in your own editor"),
         Binding("h", "hint", "Hint", tooltip="Open the next hint"),
         Binding("s", "solution", "Solution", tooltip="After a pass, compare with the reference"),
@@ -88,7 +91,7 @@ class Workbench(StudyScreen):
     def hear(self, event: Event) -> None:
         match event:
             case Changed():
-                self._editor.follow_disk()
+                self.set_timer(_RESULT_FIRST_SECONDS, self._editor.follow_disk)
             case Checking(self._exercise.id):
                 self.set_timer(_SLOW_SECONDS, self._show_if_busy)
             case Checked(ItemResult(id=self._exercise.id)) | Trouble(self._exercise.id):
@@ -118,6 +121,10 @@ class Workbench(StudyScreen):
     def action_stop_editing(self) -> None:
         self.set_focus(self._solution if self.has_class("-comparing") else self._lesson)
         self.remove_class("-editing")
+
+    async def action_help(self) -> None:
+        """In the editor, where `?` would be typed, the footer offers F1."""
+        await self.app.run_action("help")
 
     def action_open_outside(self) -> None:
         if self._editor.save():

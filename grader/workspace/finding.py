@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from grader.course import Course, load_course
-from grader.course.course import MANIFEST
+from grader.course import Course, course_here, load_course
 from grader.workspace.workspace import Workspace, find_workspace
 
 DEFAULT_FOLDER = Path("workspace")
@@ -13,6 +12,9 @@ def workspace_nearby() -> Workspace | None:
     return find_workspace(Path()) or find_workspace(DEFAULT_FOLDER)
 
 
-def course_here() -> Course:
-    """The course whose folder this is, or else the bundled one."""
-    return load_course(Path() if MANIFEST.is_file() else None)
+def default_course() -> tuple[Course, Course]:
+    """The course for a new workspace, and the one in whose folder stubs may have been edited."""
+    bundled = load_course()
+    here = course_here() or bundled
+    # In a clone of the bundled course, the installed copy is used: it outlives the clone.
+    return bundled if here.id == bundled.id and here.has_solutions else here, here

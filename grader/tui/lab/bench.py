@@ -13,7 +13,7 @@ from grader.workspace.live import Changed, Event, Observed, Trouble
 
 
 class Bench(StudyScreen):
-    CSS_PATH = "lab.tcss"
+    CSS_PATH = look.styles("forms", "lab")
 
     def __init__(self, study: Study, heading: str) -> None:
         super().__init__(study, heading)

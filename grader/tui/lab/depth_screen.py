@@ -38,14 +38,12 @@ class DepthLab(Bench):
         "gives 0 for every example, and an output is saturated where its curve is nearly flat. "
         "Once you have written he_init and xavier_init, your weights are plotted as y."
     )
-    AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[Keys] = [
         Binding(
             "down",
-            "scheme",
+            "scheme(1)",
             "Weights",
             key_display="↑↓",
-            priority=True,
             tooltip="Choose the weights",
         ),
         Binding(
@@ -53,10 +51,10 @@ class DepthLab(Bench):
             "layer(1)",
             "Layer",
             key_display="←→",
-            priority=True,
             tooltip="Choose the layer",
         ),
-        Binding("left", "layer(-1)", show=False, priority=True),
+        Binding("up", "scheme(-1)", show=False),
+        Binding("left", "layer(-1)", show=False),
         Binding("a", "activation", "Activation", tooltip="Change the activation"),
         Binding("escape", "back", "Home", tooltip="Go home"),
         Binding("q", "app.quit", show=False),
@@ -70,6 +68,7 @@ class DepthLab(Bench):
         self._table = OptionList(*(scheme.name for scheme in SCHEMES), id="schemes", classes="pane")
 
     def body(self) -> ComposeResult:
+        self._table.can_focus = False
         yield Horizontal(self._spreads, self._histogram, id="plots")
         yield self._table
         yield Static(id="report")
@@ -82,8 +81,8 @@ class DepthLab(Bench):
     def on_option_list_option_highlighted(self) -> None:
         self.show()
 
-    def action_scheme(self) -> None:
-        self._table.action_cursor_down()
+    def action_scheme(self, step: int) -> None:
+        self._table.highlighted = ((self._table.highlighted or 0) + step) % len(SCHEMES)
 
     def action_layer(self, step: int) -> None:
         self._layer = (self._layer + step) % (DEPTH + 1)

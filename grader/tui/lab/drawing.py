@@ -80,7 +80,7 @@ class Drawing(Widget, can_focus=True):
         canvas.write(left + (_NEURON_WIDTH - len(label)) // 2, 0, label, style)
         for row, neuron in rows.items():
             if neuron is None:
-                canvas.write(left, row, "⋮".center(_NEURON_WIDTH), look.MUTED)
+                canvas.write(left, row, ":".center(_NEURON_WIDTH), look.MUTED)
                 continue
             value = number(network.activations[layer][neuron, 0]) if layer <= self._step else "?"
             shown = f"({value[: _NEURON_WIDTH - 2].center(_NEURON_WIDTH - 2)})"

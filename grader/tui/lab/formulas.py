@@ -32,7 +32,7 @@ def thinned(count: int, room: int) -> list[int | None]:
 def matrix(name: str, array: Array, rows: int, columns: int = 1, style: str = "") -> Block:
     cells = [
         [
-            "⋮" if row is None else "…" if column is None else number(array[row, column])
+            ":" if row is None else "…" if column is None else number(array[row, column])
             for column in thinned(array.shape[1], columns)
         ]
         for row in thinned(len(array), rows)

@@ -27,7 +27,7 @@ from grader.tui.study import Study
 class ForwardLab(Bench):
     ABOUT = (
         "This starts with the lesson's 2 → 3 → 1 network, whose output is 0.746. Try the inputs "
-        "-2 0.8 to see ReLU at work, or the sizes 784 256 128 10. Your own forward and "
+        "-5 2 to see ReLU at work, or the sizes 784 256 128 10. Your own forward and "
         "count_parameters run on the same network, and again after each save."
     )
     AUTO_FOCUS = "Drawing"
