@@ -56,5 +56,6 @@ def explain(error: BaseException, session: Session) -> Failure:
             else explain_assertion(error, session.last_call)
         )
         failure.__cause__ = error
-    failure.call, failure.case = str(session.last_call or ""), session.cases
+    failure.call, failure.case = session.last_call, session.cases
+    failure.shown_call = str(failure.call or "")
     return failure

@@ -54,7 +54,7 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
 
 
 def _same_failure(mine: Failure, theirs: Failure) -> bool:
-    if mine.symptom is None or (mine.case, mine.call) != (theirs.case, theirs.call):
+    if mine.symptom is None or (mine.case, mine.shown_call) != (theirs.case, theirs.shown_call):
         return False
     if mine.tolerance or theirs.tolerance:
         return bool(

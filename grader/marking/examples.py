@@ -23,7 +23,7 @@ def attempt_example(steps: list[Step], session: Session) -> Failure | None:
             failure = explain(error, session)
             if session.requests:
                 sources = (done.source.replace("\n", "\n... ") for done in steps[:number])
-                failure.call = "\n".join(f">>> {source}" for source in sources)
+                failure.shown_call = "\n".join(f">>> {source}" for source in sources)
             return failure
     return None
 

@@ -8,9 +8,9 @@ from functools import cached_property, partial
 from grader.course import Course, Exercise, Quiz
 from grader.course.lessons import Step
 from grader.errors import UsageError
+from grader.marking.advice import advise
 from grader.marking.attempts import attempt
 from grader.marking.examples import attempt_example
-from grader.marking.imported import blame_imports
 from grader.marking.items import Outcome, exercise_result
 from grader.marking.knowledge import Knowledge
 from grader.marking.sandboxes import sandbox_errors
@@ -171,16 +171,7 @@ class Marker:
                 check: attempt(check, session, knowledge.reference, seed)
                 for check in knowledge.checks
             }
-        wrong = {check: why for check, why in outcomes.items() if why and not why.not_started}
-        for check in wrong:
-            knowledge.vouch_for(check, seed)
-        if wrong:
-            for check, mistake in knowledge.diagnose(outcomes, seed).items():
-                wrong[check].advice = mistake.says
-            quick = [check for check, why in wrong.items() if not why.stopped]
-            opener = partial(self._open, interrupt)
-            for check, blame in blame_imports(knowledge, session, quick, seed, opener).items():
-                wrong[check].advice = blame
+        advise(outcomes, knowledge, session, seed, partial(self._open, interrupt))
         share = exercise.points / sum(check.weight for check in outcomes)
         scored = [Outcome(c.id, c.title, c.weight * share, why) for c, why in outcomes.items()]
         return exercise_result(exercise, scored, session)

@@ -34,12 +34,6 @@ def explain_assertion(error: BaseException, call: Call | None) -> Failure:
 
 
 def _beside_reference(call: Call) -> Failure | None:
-    """How the last call's result differs from the reference's, where that is always the same."""
-    if call.function._origin.made_by:  # a method: the reference has no such object
-        return None
-    try:
-        expected = call.expected()
-        found = not difference(call.expected(), expected) and difference(call.result, expected)
-    except Exception:
-        return None
+    expected = call.steady_expectation()
+    found = expected and difference(call.result, expected[0])
     return as_failure(found, symptom=[call.result]) if found else None

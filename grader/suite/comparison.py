@@ -10,7 +10,9 @@ from grader.suite.describe import kind_of, show
 from grader.text import counted
 
 TOLERANCE = 1e-5
-RETURNED_NONE = "None came back: `return` the result (printing it is not returning it)."
+RETURNED_NONE = (
+    "None came back: every way through the function must `return`, not print, its result."
+)
 _NUMBERS = (int, float, complex, np.number, np.bool_)
 
 
@@ -82,7 +84,7 @@ def _sequence_difference(got: Any, expected: Any, tolerance: float) -> Differenc
     if not isinstance(got, list | tuple) and not (isinstance(got, np.ndarray) and got.ndim):
         return wrong_kind(got, kind_of(expected))
     if len(got) != len(expected):
-        if isinstance(got, np.ndarray) and any(np.ndim(item) for item in expected[:1]):
+        if isinstance(got, np.ndarray) and (got.ndim > 1 or any(map(np.ndim, expected[:1]))):
             return wrong_kind(got, kind_of(expected))
         text = f"should have {counted(len(expected), 'item')}, but has {len(got):,}"
         if not any(isinstance(item, np.ndarray | dict) for item in expected):
@@ -130,8 +132,10 @@ def _array_difference(got: Any, expected: NDArray[Any], tolerance: float) -> Dif
     if not wrong.any():
         return None
     first = np.unravel_index(wrong.argmax(), wrong.shape)
+    if wrong.size == 1:
+        return _wrong_value(array[first], expected[first], _advice_on_values(array, expected))
     return Difference(
-        f"differs in {wrong.sum():,} of {counted(wrong.size, 'entry', 'entries')}, "
+        f"differs in {wrong.sum():,} of {wrong.size:,} entries, "
         f"first at {[int(index) for index in first]}:  "
         f"expected {show(expected[first])}, got {show(array[first])}",
         _advice_on_values(array, expected),

@@ -65,7 +65,7 @@ def expect_distribution(
             return Sample(values, nearest)
         if not evidence > _REFUSE or values.size > _MOST_DRAWS:
             wanted = " or ".join(dict.fromkeys(f"{value:.3g}" for value in allowed))
-            ratio = f" ({observed / nearest:.3g} times as much)" if len(allowed) == 1 else ""
+            ratio = f" ({_times(observed / nearest)})" if len(allowed) == 1 else ""
             raise Failure(
                 f"{name} should have variance {wanted}, but have variance {observed:.3g}{ratio}",
                 symptom=["variance", observed],
@@ -95,6 +95,12 @@ def expect_independent(
             _dependent(name, f"Different {between} give scaled copies of the same draws.")
 
 
+def _times(ratio: float) -> str:
+    factor = max(ratio, 1 / ratio)
+    shown = f"{factor:.2f}" if factor < 100 else f"{factor:,.0f}"
+    return f"{shown} times too {'large' if ratio > 1 else 'small'}"
+
+
 def _flat(array: NDArray[Any]) -> NDArray[np.float64]:
     if array.dtype.kind == "c" or not np.isfinite(array).all():
         raise Failure("The draws should be real numbers, but hold nan, inf or complex ones.")
@@ -122,7 +128,9 @@ def _expect_no_repeats(arrays: Sequence[NDArray[Any]], name: str, between: str) 
 
 def _how_repeated(array: NDArray[Any], values: NDArray[np.float64]) -> str:
     if (values == values[0]).all():
-        return f"Every entry is {'0' if values[0] == 0 else 'the same'}: draw each at random."
+        if values[0] == 0:
+            return "Every entry is 0: nothing is drawn, or the draws are scaled or centred to 0."
+        return "Every entry is the same: make a separate draw for each."
     if array.ndim == 2 and (array == array[:1]).all() and len(array) > 1:
         return "Every row is the same: make a separate draw for each entry."
     if array.ndim == 2 and array.shape[1] > 1 and (array == array[:, :1]).all():
@@ -131,7 +139,9 @@ def _how_repeated(array: NDArray[Any], values: NDArray[np.float64]) -> str:
         return f"The entries take only the values {show(np.unique(values))}: draw from a range."
     if np.allclose(values, values.round(5), rtol=0, atol=1e-12):
         return "The draws are rounded, so many are equal: return them at full precision."
-    return "The same numbers occur again and again: make a separate draw for each entry."
+    if np.count_nonzero(np.abs(values) == np.abs(values).max()) > 10:
+        return "Many entries equal the largest, as when draws are clipped: leave them as drawn."
+    return "Many entries are equal or opposite: each is a separate draw, not reused or re-centred."
 
 
 def _dependent(name: str, advice: str) -> NoReturn:

@@ -1,7 +1,10 @@
 """Why a check failed."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.suite.standins import Call
 
 
 @dataclass(eq=False)
@@ -21,12 +24,14 @@ class Failure(BaseException):
     not_started: bool = False
     stopped: bool = False
     """The code lost its process, so running it again to learn more would be slow."""
-    call: str = ""
+    call: "Call | None" = None
+    """The last one made."""
+    shown_call: str = ""
     case: int = 0
     """How far the check had got."""
 
     def __str__(self) -> str:
-        return "\n".join(part for part in (self.advice, self.call, self.detail) if part)
+        return "\n".join(part for part in (self.advice, self.shown_call, self.detail) if part)
 
 
 class Rerun(BaseException):

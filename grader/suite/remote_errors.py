@@ -19,6 +19,10 @@ _ADVICE_BY_MESSAGE = {
     "could not be broadcast": "Two arrays' shapes don't fit: print each `.shape` before this line.",
     "mismatch in its core dimension": "In A @ B, A needs as many columns as B has rows.",
     "not aligned": "In np.dot(A, B), A needs as many columns as B has rows.",
+    "() takes no arguments": "No constructor is found: it is `__init__`, with two _ each side.",
+    "as a data type": "A shape is one argument, in brackets of its own: np.zeros((n, 1)).",
+    "converted to Python scalars": "`math` and `float` take one number: for an array, use NumPy.",
+    "'NoneType'": "A value here is None: did a function end without `return`?",
     "Cannot cast ufunc": "`+=` and its kin can't put floats into an array of integers.",
 }
 

@@ -48,11 +48,21 @@ class Call:
         """What the reference gives."""
         return self.function._origin.twin(*_copied(self.args), **_copied(self.kwargs))
 
+    def steady_expectation(self) -> tuple[Any] | None:
+        """The same, if this is a plain function whose reference gives one result every time."""
+        if self.function._origin.made_by:  # a method: the reference has no such object
+            return None
+        try:
+            expected = self.expected()
+            return None if difference(self.expected(), expected) else (expected,)
+        except Exception:
+            return None
+
     def parts(self) -> tuple[str, dict[str, str]]:
         origin = self.function._origin
         owner, earlier = origin.made_by.parts() if origin.made_by else ("", {})
         for name, value in origin.assigned.items():
-            earlier |= show_named(name, value)
+            earlier |= show_named(f"(assigned) {name}", value)
         arguments, named = show_arguments(self.names, self.args, self.kwargs)
         callee = ".".join(part for part in (owner, origin.name) if part)
         return f"{callee}({arguments})", earlier | named

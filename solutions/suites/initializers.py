@@ -11,6 +11,7 @@ from networks import superscript
 
 from grader.suite import expect_distribution, expect_independent, expect_shape, fail, repeat
 from grader.suite.describe import kind_of
+from grader.text import counted
 
 VARIANCES = {
     "he": lambda n_in, n_out: [2 / n_in],
@@ -71,7 +72,8 @@ def expect_parameters(weights, biases, sizes):
     for name, found in (("weights", weights), ("biases", biases)):
         is_list = isinstance(found, list | tuple) or np.ndim(found) == 3
         if not is_list or len(found) != len(sizes) - 1:
-            fail(f"{name} should be a list of {len(sizes) - 1}, but is {kind_of(found)}")
+            arrays = counted(len(sizes) - 1, "array")
+            fail(f"{name} should be a list of {arrays}, but is {kind_of(found)}")
     return [
         [
             expect_shape(array, shape, superscript(symbol, number))
@@ -86,7 +88,7 @@ def expect_zero(biases):
         if b.any():
             fail(
                 f"{superscript('b', number)} should be all 0, but is not",
-                advice="The biases start at exactly zero: only the weights are random.",
+                advice="The biases are not zero: they should be, and only the weights random.",
             )
 
 

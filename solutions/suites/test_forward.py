@@ -60,12 +60,17 @@ def test_defaults(learner, rng):
         compare(learner.forward, *network(rng, [2, 3, 2], 1, name), activation=name)
 
 
-@points(1)
-def test_depth(learner, rng):
-    """one layer or many, and layers of one neuron"""
+@points(0.5)
+def test_one_layer(learner, rng):
+    """a single layer, which is also the last"""
     single = network(rng, [3, 2], 2)
     compare(learner.forward, *single, "relu", "sigmoid")
     compare(learner.forward, *single, "tanh", None)
+
+
+@points(0.5)
+def test_depth(learner, rng):
+    """many layers, and layers of one neuron"""
     compare(learner.forward, *network(rng, [1, 1, 1], 3, "tanh"), "tanh", "softmax")
     compare(learner.forward, *network(rng, [2, 2, 2, 2], 1), "relu", "sigmoid")
     compare(learner.forward, *network(rng, [4, 6, 2, 1, 6, 5, 2], 4, "tanh"), "tanh", "softmax")

@@ -12,7 +12,13 @@ from networks import (
     wide_ranging_network,
 )
 
-from grader.suite import expect, expect_shape, observe, points
+from grader.suite import expect, expect_shape, fail, observe, points
+from grader.suite.comparison import difference
+
+IGNORED = (
+    "forward doesn't use the weights and biases that the caller assigned: "
+    "read self.weights and self.biases on each call."
+)
 
 
 class Twins:
@@ -34,12 +40,12 @@ class Twins:
         got = observe(self.theirs.forward, X).result
         expect(got, self.ours.forward(X), part=partial(superscript, "a"))
 
-    def z_values(self):
+    def z_values(self, name="z_values"):
         expect(
             self.theirs.z_values,
             self.ours.z_values,
-            "z_values",
-            part=lambda index: f"{superscript('z', index + 1)} in z_values",
+            name,
+            part=lambda index: f"{superscript('z', index + 1)} in {name}",
         )
 
     def predict(self, X=None):
@@ -98,6 +104,11 @@ def test_default_method(parameters, rng):
 @points(1)
 def test_worked_example(twins):
     """with the worked example's weights, forward gives 0.746"""
+    first, second = (twins(WORKED_EXAMPLE, "tanh") for _ in range(2))
+    if difference(*(observe(pair.theirs.forward, pair.X).result for pair in (first, second))):
+        fail(
+            "Two networks that were given the same weights give different results.", advice=IGNORED
+        )
     twins(WORKED_EXAMPLE, "relu", output_activation="sigmoid").forward()
 
 
@@ -162,7 +173,7 @@ def test_no_side_effects(learner, twins, rng):
     second = twins(network(rng, [2, 2, 2], 2, "tanh"), "tanh")
     for pair in (first, second, first):
         pair.forward()
-    second.z_values()
+    second.z_values("the other network's z_values")
     for pair in (first, second):
         pair.replace(*network(rng, [2, 2, 2], 1)[1:])
         expect(pair.theirs.predict(pair.X), pair.ours.predict(pair.X))

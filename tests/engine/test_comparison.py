@@ -27,7 +27,7 @@ def test_what_counts_as_equal(got, expected):
     ("got", "expected", "text"),
     [
         (235_147, 235_146, "expected 235146, got 235147"),
-        (np.array([235_147.0]), np.array([235_146]), "differs in 1 of 1 entry"),
+        (np.array([235_147.0]), np.array([235_146]), "expected 235146, got 235147.0"),
         ("43", 43, 'but is the string "43"'),
         ([43], 43, "but is a list of 1 item"),
         (10**400, 1.5, "a huge integer"),

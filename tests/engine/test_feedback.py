@@ -100,3 +100,8 @@ def test_the_same_seed_gives_the_same_result_and_another_seed_other_inputs(mark)
     assert mark(he=source, seed=5) == mark(he=source, seed=5)
     wrong = mistaken("forward", "no-hidden-activation")
     assert first_failure(mark(forward=wrong, seed=5)) != first_failure(mark(forward=wrong, seed=6))
+
+
+def test_a_result_that_is_wrong_only_after_other_calls_says_so(mark):
+    source = solution("parameters").replace("total = 0", "global total") + "total = 0\n"
+    assert "kept from earlier calls" in first_failure(mark(parameters=source)).mistake
