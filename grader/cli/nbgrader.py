@@ -27,13 +27,16 @@ def init(
     only: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Set just this item. Repeatable.")
     ] = None,
+    assignment: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Its name. Default: the course's id.")
+    ] = None,
     unconfined: Unconfined = False,
 ) -> None:
-    """Add a course to nbgrader, as an assignment named after the course's id."""
+    """Add a course, or a part of it, to nbgrader as an assignment."""
     _prepare()
     from grader.notebooks.creation import create_assignment
 
-    typer.echo("\n".join(create_assignment(folder, course, only or (), unconfined)))
+    typer.echo("\n".join(create_assignment(folder, course, only or (), assignment, unconfined)))
 
 
 @app.command()

@@ -3,37 +3,17 @@
 import fnmatch
 import glob
 import hashlib
-import re
-from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-from nbgrader.utils import parse_utc
 
 from grader import __version__
 from grader.course import load_course
 from grader.errors import UsageError
 from grader.notebooks.nodes import Node, is_test, load_notebook, role
 from grader.notebooks.settings import SETTINGS_FILE, Settings
-from grader.submissions import Unreadable
-from grader.submissions.files import File, Refused, folder_files
+from grader.submissions.files import File, folder_files
 from grader.submissions.notebook_cells import test_tag
-
-MAX_FILE_BYTES = 100 * 2**20
-"""Larger files are neither marked nor copied."""
-
-
-@dataclass(frozen=True)
-class HandIn:
-    """One student's folder under `submitted/`."""
-
-    student: str
-    files: list[File]
-    digest: str
-    timestamp: datetime | None
-    unreadable: str | None = None
 
 
 class Assignment:
@@ -44,7 +24,7 @@ class Assignment:
             self.course = load_course(self.root / settings.assignments[name].course)
         except UsageError as error:
             raise type(error)(f"{SETTINGS_FILE}: assignments.{name}, course: {error}") from None
-        self.notebook_file = f"{name}.ipynb"
+        self.notebook_file = f"{self.course.id}.ipynb"
         self.item_by_tag = {test_tag(item.id): item for item in self.course.select()}
 
     def folder(self, step: str, student: str = ".") -> Path:
@@ -88,46 +68,11 @@ class Assignment:
         found = {folder.removeprefix(before).removesuffix(after) for folder in folders}
         return sorted(found - set(self.coursedir.student_id_exclude.split(",")))
 
-    def hand_in(self, student: str) -> HandIn:
-        """Raises `ValueError` where the time of submission can't be read."""
-        try:
-            files = [
-                file
-                for file in folder_files(self.folder("submitted", student))
-                if not self.is_ignored(file)
-            ]
-        except Unreadable as error:
-            return HandIn(student, [], str(error), None, str(error))
-        digest, timestamp = hashlib.sha256(), None
-        for file in files:
-            content = read_or_skip(file)
-            digest.update(f"{file.path!a} {content and len(content)} ".encode() + (content or b""))
-            if str(file.path) == "timestamp.txt":
-                timestamp = _read_timestamp(content)
-        return HandIn(student, files, digest.hexdigest(), timestamp)
-
-    def is_ignored(self, file: File) -> bool:
-        return any(self._ignored.match(part) for part in file.path.parts)
-
-    @cached_property
-    def _ignored(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(fnmatch.translate, [*self.coursedir.ignore, ""])))
-
-
-def read_or_skip(file: File) -> bytes | None:
-    """None for a link that leaves the folder, or a file that is too large."""
-    try:
-        return file.read(MAX_FILE_BYTES)
-    except Refused:
-        return None
-
-
-def _read_timestamp(content: bytes | None) -> datetime | None:
-    try:
-        text = "refused" if content is None else content.decode("utf-8-sig").strip()
-        timestamp: datetime | None = parse_utc(text or None)
-    except (ValueError, OverflowError):
-        raise ValueError(
-            "Its timestamp.txt holds no time: write one such as 2027-01-31 17:00:00 UTC."
-        ) from None
-    return timestamp
+    def files(self, step: str, student: str = ".") -> list[File]:
+        """But for those that nbgrader is set to ignore. Raises `Unreadable`."""
+        folder, ignored = self.folder(step, student), self.coursedir.ignore
+        return [
+            file
+            for file in (folder_files(folder) if folder.is_dir() else [])
+            if not any(fnmatch.filter(file.path.parts, pattern) for pattern in ignored)
+        ]

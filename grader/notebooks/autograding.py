@@ -11,15 +11,14 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from grader.errors import GraderError, UsageError
 from grader.marking.runs import Run
-from grader.notebooks.assignment import Assignment, HandIn
+from grader.notebooks.assignment import Assignment
 from grader.notebooks.folders import Folders
 from grader.notebooks.gradebook import Book, Entry, total
+from grader.notebooks.hand_ins import BadTimestamp, HandIn, read_hand_in
 from grader.notebooks.lateness import LatePolicy
 from grader.notebooks.marked import Marked, in_nbgrader_terms
 from grader.notebooks.outcome import Outcome
 from grader.sandbox.launch import Confinement
-from grader.submissions import Submission
-from grader.submissions.reading import from_files, unreadable
 
 SECONDS_BETWEEN_SAVES = 1
 Progress = Callable[[int, int], None]
@@ -33,6 +32,7 @@ class Autograding:
         self.assignment, self.book = assignment, book
         self._converter, self._folders = converter, folders
         self._outcome = Outcome(assignment.name)
+        self._touched: set[str] = set()
 
     def run(self, confinement: Confinement, jobs: int | None, progress: Progress) -> Outcome:
         assignment = self.assignment
@@ -52,12 +52,12 @@ class Autograding:
                 self._outcome.refused[student] = "The gradebook has no such student: add them."
                 continue
             try:
-                hand_in = self.assignment.hand_in(student)
+                hand_in = read_hand_in(self.assignment, student)
                 if self._converter.force or not self._is_current(hand_in, entries.get(student)):
                     yield self._after_hook(hand_in)
                 else:
                     self._outcome.current += 1
-            except ValueError as error:
+            except BadTimestamp as error:
                 self._outcome.refused[student] = str(error)
 
     def _is_current(self, hand_in: HandIn, entry: Entry | None) -> bool:
@@ -75,7 +75,7 @@ class Autograding:
             return hand_in
         self._point_hooks_at(hand_in.student)
         self._converter.run_pre_convert_hook()
-        return self.assignment.hand_in(hand_in.student)
+        return read_hand_in(self.assignment, hand_in.student)
 
     def _point_hooks_at(self, student: str) -> None:
         folder = self.assignment.folder("submitted", student)
@@ -85,7 +85,8 @@ class Autograding:
         batch: list[Marked] = []
         saved_at = time.monotonic()
         progress(0, len(stale))
-        with closing(run.mark_all(map(self._submission, stale), len(stale), jobs)) as results:
+        submissions = (hand_in.submission(run.course) for hand_in in stale)
+        with closing(run.mark_all(submissions, len(stale), jobs)) as results:
             for done, (position, result) in enumerate(results, start=1):
                 hand_in = stale[position]
                 if result.status == "grader_error":
@@ -100,11 +101,6 @@ class Autograding:
                 progress(done, len(stale))
         self._save(batch)
 
-    def _submission(self, hand_in: HandIn) -> Submission:
-        if hand_in.unreadable:
-            return unreadable(hand_in.student, hand_in.unreadable)
-        return from_files(hand_in.files, self.assignment.course, hand_in.student)
-
     def _save(self, batch: list[Marked]) -> None:
         # The gradebook comes first. Without its folder, a submission just counts as not graded.
         self._outcome.changes += self.book.save(batch)
@@ -114,7 +110,7 @@ class Autograding:
             student = marked.hand_in.student
             self._outcome.marked += marked.result.score is not None
             self._outcome.notes += [(student, note) for note in marked.result.notes]
-            self._outcome.stale_feedback |= self.assignment.folder("feedback", student).exists()
+            self._touched.add(student)
             if self._converter.post_convert_hook:
                 self._point_hooks_at(student)
                 self._converter.run_post_convert_hook()
@@ -123,9 +119,9 @@ class Autograding:
         outcome, entries = self._outcome, self.book.entries()
         outcome.points = self.book.points
         outcome.unsuited_tests = self.assignment.unsuited_tests(self.assignment.released)
-        outcome.stale_feedback |= any(
-            self.assignment.folder("feedback", change.student).exists()
-            for change in outcome.changes
+        touched = self._touched | {change.student for change in outcome.changes}
+        outcome.stale_feedback = any(
+            self.assignment.folder("feedback", s).exists() for s in touched
         )
         for student in students:
             if (entry := entries.get(student)) is None or entry.receipt is None:

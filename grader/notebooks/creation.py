@@ -1,11 +1,12 @@
 """`grader nbgrader init`: adds a course, as one assignment, to an nbgrader course folder."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grader.course import Course, load_course
-from grader.course.course import PUBLIC_FOLDERS
+from grader.course.course import MANIFEST, PUBLIC_FOLDERS
 from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.marking.runs import Run, open_marker
@@ -25,7 +26,7 @@ from grader.text import counted, listed, marks
 
 
 def create_assignment(
-    root: Path, course_folder: Path | None, only: Sequence[str], unconfined: bool
+    root: Path, course_folder: Path | None, only: Sequence[str], name: str | None, unconfined: bool
 ) -> list[str]:
     """Adds only what is missing, so it is safe to repeat. Gives the lines to show."""
     if root.exists() and not root.is_dir():
@@ -33,9 +34,15 @@ def create_assignment(
     shown_root, root = root, root.resolve()
     settings = read_settings(root)
     course = load_course(course_folder)
-    known = settings.assignments.get(course.id)
-    if known and not course_folder:
-        course = load_course(root / known.course)
+    name = name or course.id
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise UsageError(f"An assignment can't be called {name}: use letters, digits, _ and -.")
+    known, own_copy = settings.assignments.get(name), root / "courses" / course.id
+    is_copied = not course_folder and (own_copy / MANIFEST).exists()
+    if not course_folder and (known or is_copied):
+        course = load_course(root / known.course if known else own_copy)
+    if known and course_folder:
+        _refuse_another_course(course, name, root / known.course)
     run = Run(course, only, known.seed if known else fresh_seed(), settings.confinement(unconfined))
     with open_marker(course, only, run.confinement) as marker:
         confined = marker.confined
@@ -44,16 +51,16 @@ def create_assignment(
 
     root.mkdir(parents=True, exist_ok=True)
     app = load_nbgrader(root)
-    folder = Path(app.coursedir.format_path(app.coursedir.source_directory, ".", course.id))
+    folder = Path(app.coursedir.format_path(app.coursedir.source_directory, ".", name))
     path = folder / f"{course.id}.ipynb"
     _refuse_conflicts(run, path, is_ours=known is not None)
     config_lines = missing_lines(app, root)
 
-    if not known and not course_folder:
-        course = _copy_course(course, root / "courses" / course.id)
+    if not (course_folder or known or is_copied):
+        course = _copy_course(course, own_copy)
     place = course.root.relative_to(root) if course.root.is_relative_to(root) else course.root
     entry = AssignmentSettings(course=place.as_posix(), seed=run.seed)
-    save_assignment(root, course.id, entry, unconfined)
+    save_assignment(root, name, entry, unconfined)
     if config_lines:
         append_lines(root, config_lines)
     if any("Exchange.root" in line for line in config_lines):
@@ -69,7 +76,13 @@ def create_assignment(
         SETTINGS_FILE: "the assignment's seed",
         CONFIG_FILE: "grader's lines added" if config_lines else "kept as it is",
     }
-    return list(_welcome(shown_root, course.id, files, confined))
+    return list(_welcome(shown_root, name, files, confined))
+
+
+def _refuse_another_course(course: Course, name: str, earlier: Path) -> None:
+    """A course may have moved, but an assignment can't become one of another course."""
+    if (earlier / MANIFEST).exists() and load_course(earlier).id != course.id:
+        raise UsageError(f"{name} is an assignment of {earlier}: choose another with --assignment.")
 
 
 def _refuse_conflicts(run: Run, path: Path, is_ours: bool) -> None:
@@ -81,7 +94,7 @@ def _refuse_conflicts(run: Run, path: Path, is_ours: bool) -> None:
     if not is_ours and folder.is_dir() and any(folder.iterdir()):
         raise UsageError(
             f"{folder} already holds an assignment that {SETTINGS_FILE} doesn't list. "
-            "Rename it, or give the course another id in its course.toml."
+            "Choose another name with --assignment."
         )
     if run.only and path.exists():
         tags = {role(cell)["grade_id"] for cell in load_notebook(path)["cells"] if is_test(cell)}
@@ -89,16 +102,16 @@ def _refuse_conflicts(run: Run, path: Path, is_ours: bool) -> None:
         if present != [item.id for item in run.items]:
             raise UsageError(
                 f"{path} holds {listed(present)}, and may hold your edits. "
-                "To write it anew with another selection, move it away first."
+                "Move it away to have it written anew, or choose another name with --assignment."
             )
 
 
 def _copy_course(course: Course, folder: Path) -> Course:
     """The instructor's own copy: it can be mended, and an upgrade of grader leaves it alone."""
-    for file in course.files(*PUBLIC_FOLDERS, "solutions"):
-        copy = folder / file.relative_to(course.root)
-        if not copy.exists():
-            write_atomically(copy, file.read_bytes())
+    files = course.files(*PUBLIC_FOLDERS, "solutions")
+    # The manifest comes last, so that a copy which has it is whole.
+    for file in sorted(files, key=lambda file: file == course.root / MANIFEST):
+        write_atomically(folder / file.relative_to(course.root), file.read_bytes())
     return load_course(folder)
 
 

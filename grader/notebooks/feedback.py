@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from html import escape
 
-from grader.notebooks.nodes import Node, markdown_cell
+from grader.notebooks.nodes import LESSON_PREFIX, Node, markdown_cell, role
 from grader.notebooks.rebuilding import preformatted
 from grader.reports.terminal import SIGNS, failures_by_cause, item_lines
 from grader.results import CheckResult, ItemResult
@@ -36,11 +36,24 @@ def unmarked_outputs(reason: str) -> list[Node]:
 def summary_cell(marked: Iterable[tuple[str, ItemResult, float, float]], notes: list[str]) -> Node:
     """`marked` gives each item's test cell id, result, score and points."""
     rows = [
-        _row(item.status, f'<a href="#{tag}">{escape(item.title)}</a>', _out_of(score, points))
+        _row(item.status, f'<a href="#{tag}">{_title(item)}</a>', _out_of(score, points))
         for tag, item, score, points in marked
     ]
     table = f"<h3>Automatic marks</h3>{_table(rows)}" if rows else ""
     return markdown_cell(f"<div>{table}{''.join(map(preformatted, notes))}</div>")
+
+
+def folded(cell: Node) -> Node:
+    """A lesson shrinks to its title, so that the answers and their marks stand together."""
+    if not role(cell).get("grade_id", "").startswith(LESSON_PREFIX):
+        return cell
+    title, _, text = cell["source"].partition("\n")
+    summary = '<summary style="display: list-item; cursor: pointer">Show the text</summary>'
+    return cell | {"source": f"{title}\n\n<details>{summary}\n\n{text}\n\n</details>"}
+
+
+def _title(item: ItemResult) -> str:
+    return escape(f"Quiz: {item.title}" if item.kind == "quiz" else item.title)
 
 
 def _result(data: dict[str, str]) -> Node:
@@ -67,7 +80,7 @@ def _explanation(check: CheckResult, in_full: bool) -> str:
     if check.passed:
         return ""
     if not in_full:
-        return "<br><i>The same cause as above.</i>"
+        return " <i>(same cause as above)</i>"
     details = check.message.removeprefix(check.mistake or "").strip("\n")
     mistake = f"<br><b>{escape(check.mistake)}</b>" if check.mistake else ""
     return mistake + (preformatted(details) if details else "")

@@ -3,12 +3,11 @@
 import json
 import shutil
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
-from grader.notebooks.assignment import Assignment, HandIn, read_or_skip
+from grader.notebooks.assignment import Assignment
+from grader.notebooks.hand_ins import HandIn, read_or_skip
 from grader.notebooks.nodes import Node
-from grader.submissions.files import File, folder_files
 
 _RECEIPT = ".grader-receipt"
 
@@ -19,6 +18,7 @@ class Folders:
     def __init__(self, assignment: Assignment, permissions: int) -> None:
         self._assignment = assignment
         self._mode = int(str(permissions), 8)  # nbgrader's setting has octal digits
+        self._source_files = assignment.files("source")
         autograded = assignment.root / assignment.coursedir.autograded_directory
         self._drafts = autograded / f".drafts-{assignment.name}"
 
@@ -47,16 +47,15 @@ class Folders:
         files = {file.path: file for file in (*hand_in.files, *self._source_files)}
         for path, file in files.items():
             if path.suffix != ".ipynb" and (content := read_or_skip(file)) is not None:
+                # A student's file may stand where the instructor has a folder, or the reverse.
                 with suppress(NotADirectoryError, IsADirectoryError, FileExistsError):
                     self._make_folder((draft / path).parent)
                     self._write(draft / path, content)
 
     def publish(self, student: str, keep: list[str]) -> None:
         """`keep` names the assignment's other notebooks, which nbgrader itself has graded."""
-        draft, folder = (
-            self._drafts / "new" / student,
-            self._assignment.folder("autograded", student),
-        )
+        draft = self._drafts / "new" / student
+        folder = self._assignment.folder("autograded", student)
         self._make_folder(folder.parent)
         if folder.exists():
             for name in keep:
@@ -66,14 +65,8 @@ class Folders:
             folder.rename(self._drafts / "old" / student)
         draft.rename(folder)
 
-    @cached_property
-    def _source_files(self) -> list[File]:
-        source = self._assignment.folder("source")
-        files = folder_files(source) if source.is_dir() else []
-        return [file for file in files if not self._assignment.is_ignored(file)]
-
     def _receipt(self, hand_in: HandIn) -> bytes:
-        return f"format 1\n{self._assignment.digest}\n{hand_in.digest!a}\n".encode()
+        return f"format 1\n{self._assignment.digest}\n{hand_in.digest}\n".encode()
 
     def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():

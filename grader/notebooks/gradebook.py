@@ -29,7 +29,7 @@ class Receipt(_Table):
     submitted_notebook_id: Mapped[str] = mapped_column(String(32), primary_key=True)
     format: Mapped[int]
     assignment_digest: Mapped[str] = mapped_column(String(64))
-    work_digest: Mapped[str] = mapped_column(Text)
+    work_digest: Mapped[str] = mapped_column(String(64))
     unreadable: Mapped[str | None] = mapped_column(Text)
     penalty: Mapped[float | None]
     """The last that the late policy gave. Any other in the gradebook was set by hand."""
@@ -48,7 +48,7 @@ class Book:
         self._db, self._assignment, self._policy = gradebook.db, assignment, policy
         name = assignment.name
         try:
-            self._notebook = gradebook.find_notebook(name, name)
+            self._notebook = gradebook.find_notebook(assignment.course.id, name)
         except api.MissingEntry:
             raise UsageError(
                 f"The gradebook has no {name}: run `nbgrader generate_assignment {name}`."
@@ -64,7 +64,9 @@ class Book:
             )
         self.points = float(sum(released.values()))
         notebooks = self._notebook.assignment.notebooks
-        self.other_notebooks = [f"{each.name}.ipynb" for each in notebooks if each.name != name]
+        self.other_notebooks = [
+            f"{each.name}.ipynb" for each in notebooks if each is not self._notebook
+        ]
         _Table.metadata.create_all(gradebook.engine)
 
     def known_students(self) -> set[str]:

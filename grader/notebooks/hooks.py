@@ -6,6 +6,8 @@ and is there before nbgrader trips over a damaged or renamed notebook.
 
 import fnmatch
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +23,7 @@ from grader.notebooks.autograding import open_autograding
 from grader.notebooks.marked import SUBMITTED_AS
 from grader.notebooks.nodes import role
 from grader.notebooks.outcome import outcome_lines, unsuited_warning
-from grader.notebooks.settings import Settings, read_settings
+from grader.notebooks.settings import SETTINGS_FILE, Settings, read_settings
 
 _TOP_LEVEL_REGION = re.compile(rf"^{BEGIN}$.*?^[ \t]*{END}$", re.MULTILINE | re.DOTALL)
 
@@ -32,13 +34,11 @@ class ReleaseExporter(NotebookExporter):
     parent: Any
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
-        coursedir, name = self.parent.coursedir, resources["nbgrader"]["assignment"]
-        settings = read_settings(Path(coursedir.root))
-        if name in settings.assignments and resources["nbgrader"]["notebook"] == name:
+        if assignment := _assignment_of(resources, self.parent):
             for cell in nb.cells:
                 if role(cell).get("solution"):
-                    cell.source = _without_helpers(cell.source, Path(f"{name}.ipynb"))
-            if unsuited := Assignment(name, coursedir, settings).unsuited_tests(nb):
+                    cell.source = _without_helpers(cell.source, Path(assignment.notebook_file))
+            if unsuited := assignment.unsuited_tests(nb):
                 self.log.warning(unsuited_warning(unsuited))
         return super().from_notebook_node(nb, resources, **options)  # type: ignore[no-untyped-call]
 
@@ -59,11 +59,31 @@ class FeedbackExporter(HTMLExporter):
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
         page, resources = super().from_notebook_node(nb, resources, **options)
-        name = Path(nb.metadata.get(SUBMITTED_AS, "")).name
-        is_ours = resources["nbgrader"]["notebook"] == resources["nbgrader"]["assignment"]
-        if is_ours and name not in ("", resources["nbgrader"]["notebook"]):
+        if _assignment_of(resources, self.parent) and SUBMITTED_AS in nb.metadata:
+            name = Path(nb.metadata[SUBMITTED_AS]).name
             resources["outputs"] = {**resources.get("outputs", {}), f"{name}.html": page.encode()}
         return page, resources
+
+
+def _assignment_of(resources: Any, converter: Any) -> Assignment | None:
+    """None unless the notebook that is being converted is one of ours."""
+    name, notebook = resources["nbgrader"]["assignment"], resources["nbgrader"]["notebook"]
+    with _as_nbgrader_errors(converter):
+        settings = read_settings(Path(converter.coursedir.root))
+        if name not in settings.assignments:
+            return None
+        assignment = Assignment(name, converter.coursedir, settings)
+    return assignment if notebook == assignment.course.id else None
+
+
+@contextmanager
+def _as_nbgrader_errors(converter: Any) -> Iterator[None]:
+    try:
+        yield
+    except (UsageError, GraderError) as error:
+        message = str(error).replace("pass --unconfined", f"set unconfined in {SETTINGS_FILE}")
+        converter.log.error("%s", message)
+        raise NbGraderException(message) from None
 
 
 def _without_helpers(solution: str, path: Path) -> str:
@@ -75,22 +95,23 @@ def _without_helpers(solution: str, path: Path) -> str:
 def _autograde(converter: Any) -> None:
     """Lets nbgrader grade the notebooks that are not ours, and marks the rest."""
     coursedir = converter.coursedir
-    try:
+    with _as_nbgrader_errors(converter):
         settings = read_settings(Path(coursedir.root))
         names = fnmatch.filter(settings.assignments, coursedir.assignment_id.rstrip("/"))
         ours = [Assignment(name, coursedir, settings) for name in names]
         for assignment in ours:
             _withhold(assignment, converter)
+        failure = None
         try:
             type(converter).convert_notebooks(converter)
-        finally:
-            wanted = [each for each in ours if fnmatch.fnmatch(each.name, coursedir.notebook_id)]
-            are_marked = [_mark(assignment, converter, settings) for assignment in wanted]
-    except (UsageError, GraderError) as error:
-        converter.log.error("%s", error)
-        raise NbGraderException(str(error)) from None
-    if not all(are_marked):
-        raise NbGraderException("Some submissions were not marked.")
+        except NbGraderException as error:
+            failure = error
+        for assignment in ours:
+            is_wanted = fnmatch.fnmatch(assignment.course.id, coursedir.notebook_id)
+            if is_wanted and not _mark(assignment, converter, settings):
+                failure = failure or NbGraderException("Some submissions were not marked.")
+    if failure:
+        raise failure
 
 
 def _withhold(assignment: Assignment, converter: Any) -> None:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from grader.notebooks import feedback
-from grader.notebooks.assignment import Assignment, HandIn
-from grader.notebooks.nodes import Node, is_test, notebook, role
+from grader.notebooks.assignment import Assignment
+from grader.notebooks.hand_ins import HandIn
+from grader.notebooks.nodes import TOOLS_TAG, Node, is_test, notebook, role
 from grader.notebooks.rebuilding import rebuild
 from grader.results import SubmissionResult
-from grader.submissions import Unreadable
-from grader.submissions.notebook import Notebook, choose_notebook, is_notebook
 from grader.submissions.notebook_cells import test_tag
 
 SUBMITTED_AS = "grader_submitted_as"
@@ -28,7 +27,7 @@ class Marked:
 def in_nbgrader_terms(
     assignment: Assignment, hand_in: HandIn, result: SubmissionResult
 ) -> tuple[Marked, Node]:
-    submitted = None if result.score is None else _submitted_notebook(assignment, hand_in)
+    submitted = None if result.score is None else hand_in.notebook(assignment.course)
     cells, untouched = rebuild(assignment.released["cells"], submitted)
     items = {test_tag(item.id): item for item in result.items}
     scores = dict.fromkeys(untouched, 0.0)
@@ -48,16 +47,8 @@ def in_nbgrader_terms(
         notes.append(f"This submission could not be marked. {result.message}")
     cells.insert(0, feedback.summary_cell(summary, notes))
     metadata = assignment.released["metadata"]
-    if submitted:
+    if submitted and submitted.path.stem != assignment.course.id:
         metadata = metadata | {SUBMITTED_AS: submitted.path.stem}
-    numbered = [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells)]
+    shown = [feedback.folded(cell) for cell in cells if role(cell).get("grade_id") != TOOLS_TAG]
+    numbered = [cell | {"id": f"cell-{number}"} for number, cell in enumerate(shown)]
     return Marked(hand_in, result, scores, untouched), notebook(numbered, metadata)
-
-
-def _submitted_notebook(assignment: Assignment, hand_in: HandIn) -> Notebook | None:
-    """None where the marks came from other files."""
-    files = [file for file in hand_in.files if is_notebook(file.path)]
-    try:
-        return choose_notebook(files, assignment.course)
-    except Unreadable:
-        return None

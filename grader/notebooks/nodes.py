@@ -8,6 +8,8 @@ from grader.errors import UsageError
 from grader.files import write_atomically
 
 Node = dict[str, Any]
+# The nbgrader ids of cells that a marker has no need to scroll through.
+TOOLS_TAG, LESSON_PREFIX = "grader-tools", "lesson-"
 
 
 def notebook(cells: list[Node], metadata: Node) -> Node:

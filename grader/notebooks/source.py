@@ -5,15 +5,24 @@ import hashlib
 import inspect
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from grader.course import Course, Exercise, Question, Quiz
 from grader.course.course import Item
 from grader.course.lessons import Step
+from grader.errors import CourseError
 from grader.notebooks import in_kernel
 from grader.notebooks.maths import with_typeset_maths
-from grader.notebooks.nodes import Node, code_cell, markdown_cell, notebook
+from grader.notebooks.nodes import (
+    LESSON_PREFIX,
+    TOOLS_TAG,
+    Node,
+    code_cell,
+    markdown_cell,
+    notebook,
+)
 from grader.submissions.notebook_cells import ANSWER_HEADING, TEST_HEADING, answer_tag, test_tag
 from grader.submissions.notebook_quiz import variable
 from grader.text import counted, marks
@@ -43,7 +52,8 @@ _GUARD = """\
 ### BEGIN HIDDEN TESTS
 import os, sys
 if os.environ.get("NBGRADER_EXECUTION") == "autograde":
-    reason = ("No marks for {item}: grader's lines in nbgrader_config.py were not loaded. "
+    reason = ("No marks for {item}: grader's lines in nbgrader_config.py were not loaded, "
+              "or grader.toml doesn't list this assignment. "
               "Run `grader nbgrader init .` in the course folder, then autograde again.")
     print(reason, file=sys.__stderr__, flush=True)
     raise RuntimeError(reason)
@@ -57,14 +67,25 @@ _ANSWER_FORMS = {
 
 def source_notebook(course: Course, items: Sequence[Item]) -> Node:
     cells = [
-        _locked("grader-introduction", markdown_cell(_introduction(course, items))),
+        _locked(LESSON_PREFIX + "Introduction", markdown_cell(_introduction(course, items))),
         _locked("grader-setup", code_cell(_setup(items))),
         _checking_tools(),
     ]
+    _refuse_clashing_questions(course)
     for item in items:
         cells += _quiz_cells(item) if isinstance(item, Quiz) else _exercise_cells(course, item)
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return notebook(cells, {"kernelspec": kernel, "language_info": {"name": "python"}})
+
+
+def _refuse_clashing_questions(course: Course) -> None:
+    quizzes = course.quizzes.values()
+    names = Counter(variable(quiz, each).lower() for quiz in quizzes for each in quiz.questions)
+    if clashing := [name for name, count in names.items() if count > 1]:
+        raise CourseError(
+            f"{course.root / 'quizzes'}: two questions would both be {clashing[0]} in a notebook: "
+            "give one another id"
+        )
 
 
 def _introduction(course: Course, items: Sequence[Item]) -> str:
@@ -89,7 +110,7 @@ def _setup(items: Sequence[Item]) -> str:
 def _checking_tools() -> Node:
     definitions = inspect.getsource(in_kernel).partition("\n\n\n")[2].strip()
     text = f"# Run this cell too: it defines the visible checks.\n{definitions}"
-    cell = _locked("grader-tools", code_cell(text))
+    cell = _locked(TOOLS_TAG, code_cell(text))
     cell["metadata"]["jupyter"] = {"source_hidden": True}
     return cell
 
@@ -101,7 +122,7 @@ def _exercise_cells(course: Course, exercise: Exercise) -> Iterator[Node]:
         for number, hint in enumerate(lesson.hints, start=1)
     )
     text = with_typeset_maths("\n\n".join([lesson.text.strip(), *hints]))
-    yield _locked(f"lesson-{exercise.id}", markdown_cell(text))
+    yield _locked(LESSON_PREFIX + exercise.id, markdown_cell(text))
     solution = f"{ANSWER_HEADING}{exercise.id}\n{course.solution(exercise.id).strip()}"
     yield _labelled(answer_tag(exercise.id), code_cell(solution), solution=True)
     examples = ["\n".join(map(_example_step, steps)) for steps in lesson.examples()]

@@ -72,7 +72,7 @@ class Answers:
         for exercise, writers in self._writers.items():
             written = self._names[exercise] & {n for c in writers for n in self._code[c].written}
             for cell, code in self._code.items():
-                if code.stubs & written:
+                if code.stubs & written and self._owners.get(cell, exercise) == exercise:
                     self._code[cell] = code.without_stubs(written)
 
     def _find_answer(self, exercise: str) -> Cell | None:

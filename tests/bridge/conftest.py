@@ -33,7 +33,7 @@ def root(tmp_path, tmp_path_factory, api, monkeypatch):
     """The current folder: a course with `he` and the quiz, generated and with a due date."""
     model = tmp_path_factory.getbasetemp() / "model course"
     if not model.exists():
-        create_assignment(model, None, ["he", NAME], unconfined=False)
+        create_assignment(model, None, ["he", NAME], None, unconfined=False)
         assert api(model).generate_assignment(NAME)["success"]
         with api(model).gradebook as gradebook:
             gradebook.update_or_create_assignment(NAME, duedate=DUE)

@@ -18,7 +18,7 @@ from grader.marking.marker import Marker
 from grader.notebooks.command import autograde_here
 from grader.notebooks.nodes import code_cell, load_notebook, markdown_cell, save_notebook
 from grader.notebooks.outcome import outcome_lines
-from support import BIN, ENVIRONMENT, grader
+from support import BIN, ENVIRONMENT
 
 
 def autograde(student=None, force=False):
@@ -96,7 +96,8 @@ def test_only_stale_work_is_regraded_and_a_persons_marks_stay(root, book):
 
 def test_the_late_policy_applies_but_not_over_a_penalty_set_by_hand(root, book):
     configure(root, "c.LateSubmissionPlugin.penalty_method = 'zero'")
-    for student in ("excused", "extended", "marked", "waived"):
+    late = ("excused", "extended", "marked", "waived")
+    for student in late:
         hand_in(root, student, answered(root), time=LATE)
     hand_in(root, "prompt", answered(root))
 
@@ -106,13 +107,13 @@ def test_the_late_policy_applies_but_not_over_a_penalty_set_by_hand(root, book):
         return {each.student.id: each.late_submission_penalty for each in notebooks}
 
     autograde()
-    assert penalties() == dict(excused=10, extended=10, marked=10, waived=10, prompt=None)
+    assert penalties() == dict.fromkeys(late, 10) | {"prompt": None}
     book.find_submission_notebook(NAME, NAME, "excused").late_submission_penalty = 2
     book.find_submission_notebook(NAME, NAME, "waived").late_submission_penalty = None
     book.grant_extension(NAME, "extended", days=2)
     grade(book, "marked").extra_credit = 1
     book.db.commit()
-    expected = dict(excused=2, extended=None, marked=11, waived=None, prompt=None)
+    expected = {"excused": 2, "extended": None, "marked": 11, "waived": None, "prompt": None}
     assert "extended  late penalty: 10 → 0" in autograde()[1]
     assert penalties() == expected
     autograde(force=True)
@@ -144,6 +145,15 @@ def test_unreadable_work_has_no_mark_and_is_listed_until_it_is_marked_by_hand(ro
     hand_in(root, "zoe", "")
     assert autograde("zoe")[0] == 1
     assert (grade(book, "zoe").score, grade(book, "zoe").needs_manual_grade) == (10, True)
+
+
+def test_the_notebook_counts_and_a_script_beside_it_only_helps(root, book):
+    work = Work.released_in(root).answer(he="from mine import he_init").choose(q1='"c"')
+    folder = hand_in(root, "ada", work.text())
+    (folder / "mine.py").write_text(right("he"))
+    (folder / "he.py").write_text(wrong("he")[0])
+    autograde()
+    assert book.find_submission(NAME, "ada").score == 11
 
 
 def test_the_graders_own_failure_stores_nothing(root, book, monkeypatch):
@@ -222,8 +232,8 @@ def test_a_killed_run_leaves_whole_submissions_and_the_next_one_finishes(root, b
         assert folder.parent.name in saved
         nbformat.validate(nbformat.read(folder / FILE, 4))
 
-    done = grader("nbgrader", "autograde", NAME, cwd=root)
-    assert (done.returncode, "up to date" in done.stdout) == (0, True)
+    code, said = autograde()
+    assert (code, "up to date" in said) == (0, True)
     assert [grade(book, student).score for student in students] == [10] * len(students)
     assert sorted(path.name for path in (root / "autograded").iterdir()) == students
 

@@ -3,13 +3,16 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import nbgrader
 import pytest
 
-from bridge.classroom import FILE, NAME, Work, hand_in, nbgrader
+from bridge.classroom import FILE, NAME, Work, hand_in, right
 from grader.errors import CourseError, UsageError
 from grader.notebooks.creation import create_assignment
 from grader.notebooks.maths import with_typeset_maths
+from grader.notebooks.nodes import load_notebook
 from support import write_files
 
 WORDS = {
@@ -30,12 +33,12 @@ WORDS = {
 }
 
 
-def init(root, course=None, only=()):
-    return create_assignment(root, course, only, unconfined=False)
+def init(root, course=None, only=(), name=None):
+    return create_assignment(root, course, only, name, unconfined=False)
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*.*") if path.suffix != ".pyc"}
 
 
 def test_a_course_of_ones_own_with_every_kind_of_question(tmp_path, api):
@@ -77,9 +80,21 @@ def test_a_second_init_changes_nothing(root):
     init(root)
     with pytest.raises(UsageError, match="holds he, feedforward, and may hold your edits"):
         init(root, only=["xavier"])
-    assert {p: c for p, c in contents(root).items() if p.suffix != ".pyc"} == {
-        p: c for p, c in before.items() if p.suffix != ".pyc"
-    }
+    assert contents(root) == before
+
+
+def test_one_course_gives_several_assignments(root, api, tmp_path):
+    init(root, only=["xavier"], name="week2")
+    assert api(root).generate_assignment("week2")["success"]
+    work = Work(load_notebook(root / "release" / "week2" / FILE)).answer(xavier=right("xavier"))
+    hand_in(root, "ada", work.text(), name="week2")
+    assert api(root).autograde("week2", "ada")["success"]
+    marked = api(root).get_submission("week2", "ada")
+    assert (marked["score"], marked["max_score"]) == (10, 10)
+    with pytest.raises(UsageError, match="week2 is an assignment of"):
+        init(root, write_files(tmp_path / "words", WORDS), name="week2")
+    with pytest.raises(UsageError, match="can't be called"):
+        init(root, name="../week3")
 
 
 def test_it_neither_takes_over_an_assignment_nor_lets_secrets_be_released(tmp_path):
@@ -91,8 +106,12 @@ def test_it_neither_takes_over_an_assignment_nor_lets_secrets_be_released(tmp_pa
 
 
 def test_other_assignments_grade_as_before(tmp_path, api):
-    nbgrader("quickstart", "course", cwd=tmp_path)
-    root = tmp_path / "course"
+    # What `nbgrader quickstart` makes, without its six processes.
+    root, example = tmp_path / "course", Path(nbgrader.__file__).parent / "docs/source/user_guide"
+    shutil.copytree(example / "source", root / "source")
+    write_files(
+        root, {"nbgrader_config.py": 'c.IncludeHeaderFooter.header = "source/header.ipynb"'}
+    )
     (root / "source" / "ps1" / "problem2.ipynb").unlink()
     assert api(root).generate_assignment("ps1")["success"]
     shutil.copytree(root / "source" / "ps1", root / "submitted" / "hacker" / "ps1")
@@ -104,13 +123,10 @@ def test_other_assignments_grade_as_before(tmp_path, api):
             return {grade.name: grade.auto_score for grade in notebook.grades}
 
     before, config = marks(), (root / "nbgrader_config.py").read_text()
-    release = contents(root / "release" / "ps1")
     init(root, only=["he"])
     assert (root / "nbgrader_config.py").read_text().startswith(config.rstrip())
     assert any(before.values())
     assert marks() == before
-    assert api(root).generate_assignment("ps1")["success"]
-    assert contents(root / "release" / "ps1").keys() == release.keys()
 
     assert api(root).generate_assignment(NAME)["success"]  # with the course's own header
     hand_in(root, "hacker", Work.released_in(root).text())

@@ -9,6 +9,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from bridge.classroom import FILE, NAME, Work, hand_in, nbgrader, right, wrong
+from grader.notebooks.creation import create_assignment
 from grader.notebooks.nodes import markdown_cell, role
 from support import COURSE, grader, run_report, write_files
 
@@ -55,8 +56,8 @@ def test_from_init_to_export(tmp_path):
     assert 11 < result["score"] == exported[ada.name] == exported["plain"] < 21
 
     (page,) = (path.read_text() for path in (home / NAME / "feedback").glob("*/mine.html"))
-    assert html.escape(says) in page
-    assert all(html.escape(check["title"]) in page for check in result["items"][1]["checks"])
+    assert says in html.unescape(page)
+    assert all(check["title"] in html.unescape(page) for check in result["items"][1]["checks"])
     assert SCRIPT not in page
     assert page.count(html.escape(SCRIPT)) >= 3  # as a cell, as a print and as a quiz answer
 
@@ -76,11 +77,12 @@ def test_release_and_feedback_hold_no_secret(root, api):
 
 def test_the_whole_course_validates_and_its_release_runs_in_a_kernel(tmp_path, api):
     root = tmp_path / "course"
-    assert grader("nbgrader", "init", root).returncode == 0
+    create_assignment(root, None, (), None, unconfined=False)
     assert "Success!" in nbgrader("validate", root / "source" / NAME / FILE, cwd=root)
     assert api(root).generate_assignment(NAME)["success"]
     work = Work.released_in(root).answer(activations=right("activations"), he=wrong("he")[0])
     work.add("from activations import relu\nassert relu(np.array([[-1]])) == 0")
+    work.cells[-1]["id"] = "mine"
     ran = nbformat.reads(work.text(), 4)
     nbformat.validate(ran)
     NotebookClient(ran, allow_errors=True).execute()
@@ -103,6 +105,6 @@ def test_without_our_config_autograde_awards_nothing_and_says_why(root, api):
     )
     assert api(root).get_submission(NAME, "ada")["score"] == 0
 
-    assert grader("nbgrader", "init", ".", cwd=root).returncode == 0
+    create_assignment(root, None, (), None, unconfined=False)
     assert api(root).autograde(NAME, "ada", force=False)["success"]
     assert api(root).get_submission(NAME, "ada")["score"] == 10
