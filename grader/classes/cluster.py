@@ -1,5 +1,7 @@
 """Hands a run to Dask distributed. Course and submissions travel with the tasks."""
 
+import asyncio
+import logging
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import CancelledError
 from itertools import islice
@@ -18,6 +20,12 @@ from grader.submissions import Submission
 _dask: Any = distributed  # it is only partly annotated
 _WAIT_SECONDS = 60
 _TASKS_PER_THREAD = 4
+
+
+async def _knock(address: str) -> None:
+    """A `Client` that fails to connect holds up Python's exit for a minute, so try first."""
+    settings = _dask.Security().get_connection_args("client")
+    await (await _dask.comm.connect(address, **settings)).close()
 
 
 class ClusterRun(Run):
@@ -39,7 +47,10 @@ class ClusterRun(Run):
                 raise GraderError(f"the cluster at {self._address} was lost: {error}") from None
 
     def _connect(self) -> Any:
+        # It logs tracebacks for the failures that are put into words here.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
+            asyncio.run(_knock(self._address))
             client = _dask.Client(self._address, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise UsageError(f"No Dask scheduler answers at {self._address}: {error}") from None

@@ -40,13 +40,15 @@ def write_grades(
     ]
     write_rows(_as_written(roster), path, roster.encoding)
     out_of = roster.members[0].out_of
-    scale = f"scaled to {marks(out_of)}" if out_of else "as unscaled points"
+    scale = (
+        f"scaled to {marks(out_of)}" if out_of else "unscaled, since the roster gives no maximum"
+    )
     filled = counted(len(roster.members) - len(left), "grade")
     return [
         *section("Submissions that were not matched in the roster", strangers),
         *section("Rows of the roster that were left as they were", left),
         Line(""),
-        Line(one_line(f'Filled {filled} into "{roster.header[roster.column]}", {scale}.')),
+        Line(one_line(f'Filled {filled} into "{roster.header[roster.column].strip()}", {scale}.')),
     ]
 
 
@@ -100,7 +102,8 @@ class _Directory:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return re.sub(r"^(\d+)\.0+$", r"\1", folded)  # a spreadsheet may have made 101 into 101.0
 
 
 def _words(name: str) -> tuple[str, ...]:

@@ -50,7 +50,7 @@ class Roster:
         self._columns = {plain(name): n for n, name in reversed(list(enumerate(self.header)))}
         self._is_worksheet = "identifier" in self._columns
         self.column = self._grade_column(course, column)
-        possible = next((row for row in self.rows if plain(row[0]) == "points possible"), None)
+        possible = next((row for row in self.rows if "points possible" in map(plain, row)), None)
         self._possible = possible[self.column] if possible else ""
         self.members = [member for member in map(self._member, self.rows) if member.keys]
         if not self.members:

@@ -17,7 +17,7 @@ def class_lines(results: Iterable[SubmissionResult]) -> Iterator[Line]:
         insight.add(result)
         text, style = summary_line(result)
         yield Line(text, "" if style == "heading" else style)
-        yield from (Line(f"  Note: {note}", "not_started") for note in result.notes)
+        yield from (Line(f"  Note: {note}", "not_started") for note in _notes(result))
     yield from section(
         "Most common mistakes",
         [
@@ -46,6 +46,15 @@ def change_lines(changes: Iterable[Change]) -> Iterator[Line]:
         yield Line("No marks changed.", "heading")
     entries = [f"{name}: {', '.join(items)}" for name, items in moved.items()]
     yield from section(f"Marks changed for {counted(len(moved), 'submission')}", entries)
+
+
+def _notes(result: SubmissionResult) -> Iterator[str]:
+    """With the cause of a quiz's zero, if that was the file and not the answers."""
+    yield from result.notes
+    for item in result.items:
+        unread = item.kind == "quiz" and all(check.answer is None for check in item.checks)
+        if unread and item.status == "failed":
+            yield f"{item.id}: {item.checks[0].message}"
 
 
 def _score(score: float | None) -> str:

@@ -16,3 +16,6 @@ export UV_PYTHON_INSTALL_DIR=$root/python
     --requirement "$root/source/requirements.txt"
 "$root/venv/bin/python" -I -m compileall -q "$root/source/lib"
 chmod -R a+rX "$root"
+
+# Fail now, and not on the first submission, if the user who marks can't run this Python.
+setpriv --reuid=nobody --regid=nogroup --clear-groups "$root/venv/bin/python" -I -c "import numpy"
