@@ -21,6 +21,7 @@ from grader.tui.controls import Menu
 from grader.tui.frame import Keys, Open, StudyScreen
 from grader.tui.places import Place
 from grader.tui.study import Study
+from grader.workspace.editing import OpenModule
 from grader.workspace.live import Changed, Checked, Event, Trouble
 
 _OPENING = {"not_started": "to start", "failed": "to carry on", "passed": "to look back"}
@@ -68,7 +69,7 @@ class Home(StudyScreen):
         self._show()
 
     def hear(self, event: Event) -> None:
-        if self.is_current and isinstance(event, Changed | Checked | Trouble):
+        if self.is_active and isinstance(event, Changed | Checked | Trouble):
             self._show()
 
     def on_option_list_option_highlighted(self) -> None:
@@ -172,7 +173,7 @@ class Home(StudyScreen):
             from textual.highlight import highlight
 
             with suppress(OSError, CourseError):  # explained when the exercise is opened
-                source = shortened(self.study.module(item.id).text, _MOST_SOURCE)
+                source = shortened(OpenModule(self.study.workspace, item.id).text, _MOST_SOURCE)
                 pane.query_one(Static).update(highlight(source, language="python"))
                 pane.border_title = f"exercises/{item.id}.py"
 

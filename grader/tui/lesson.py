@@ -2,10 +2,9 @@
 
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
-from textual.widgets import Markdown
 
 from grader.course import Lesson
-from grader.text import printable
+from grader.tui.prose import Prose
 
 
 class LessonPane(VerticalScroll):
@@ -21,7 +20,7 @@ class LessonPane(VerticalScroll):
         return bool(self._lesson.hints)
 
     def compose(self) -> ComposeResult:
-        yield Markdown(printable(self._lesson.text))
+        yield Prose(self._lesson.text)
         yield from map(self._hint, range(self.open_hints))
         self._count_hints()
 
@@ -33,8 +32,8 @@ class LessonPane(VerticalScroll):
             self._count_hints()
         self.anchor()
 
-    def _hint(self, index: int) -> Markdown:
-        hint = Markdown(printable(self._lesson.hints[index]), classes="hint")
+    def _hint(self, index: int) -> Prose:
+        hint = Prose(self._lesson.hints[index], classes="hint")
         hint.border_title = f"Hint {index + 1} of {len(self._lesson.hints)}"
         return hint
 

@@ -22,6 +22,8 @@ class ModuleEditor(Editor):
         super().__init__(module.text, id="editor")
         self.module = module
         self.file = f"exercises/{module.path.name}"
+        self._agreed = module.text
+        """The text as this editor last gave it to the module, or took it from there."""
         self._draft_failed = False
 
     def on_mount(self) -> None:
@@ -84,7 +86,8 @@ class ModuleEditor(Editor):
         self._show_module()
 
     def _keep_text(self) -> None:
-        if self.text != self.module.text:
+        if self.text != self._agreed:
+            self._agreed = self.text
             try:
                 self.module.edit(self.text)
             except OSError as error:
@@ -95,6 +98,7 @@ class ModuleEditor(Editor):
 
     def _show_module(self) -> None:
         self.show(self.module.text)
+        self._agreed = self.text
         self.read_only = bool(self.module.problem)
         self._show_state()
 

@@ -84,7 +84,7 @@ class Options(VerticalGroup, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         for number, row in enumerate(self._rows):
-            if event.widget in (row, row.label, row.words):
+            if row.region.contains(event.screen_x, event.screen_y):
                 self.action_pick(number)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

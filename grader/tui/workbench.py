@@ -78,6 +78,9 @@ class Workbench(StudyScreen):
         self.study.checker.prefer(self._exercise.id)
         self._show_outcome()
 
+    def on_screen_resume(self) -> None:
+        self._editor.follow_disk()
+
     def on_descendant_focus(self) -> None:
         if self.focused is not self._editor:
             self.remove_class("-editing")

@@ -1,0 +1,147 @@
+import shutil
+
+import pytest
+
+from app.driving import ENDLESS, RIGHT, SMALL, WRONG, studying
+from grader.workspace import create_workspace
+
+pytestmark = pytest.mark.anyio
+
+
+def backups(workspace):
+    return sorted(path.read_text() for path in (workspace.state / "backups").iterdir())
+
+
+async def test_typing_replaces_the_placeholder_indents_and_can_be_undone(workspace):
+    path = workspace.module_path("double")
+    async with studying(workspace, "double", SMALL) as student:
+        await student.sees("Not started", "To double a number")
+        await student.press("e")
+        await student.type("if n:\nn*=2\n")
+        await student.press("backspace")
+        await student.type("return n")
+        await student.press("ctrl+s")
+        await student.sees("All checks pass · 4/4", "4/11 points")
+        assert path.read_text().endswith("    if n:\n        n*=2\n    return n\n")
+        await student.press("ctrl+z", "escape")
+        await student.sees("checks pass · 0/4")
+
+
+async def test_a_save_by_rename_shows_prints_and_the_failing_line_as_text(workspace):
+    path, draft = workspace.module_path("double"), workspace.root / "draft"
+    async with studying(workspace, "double") as student:
+        await student.sees("Not started")
+        draft.write_text("def double(n):\n    print('[bold]x\\33[2J')\n    return n / 0\n\n")
+        draft.replace(path)
+        await student.sees("[bold]x\\x1b[2J", "▶ exercises/double.py, line 3", "2      print(")
+        assert "\x1b" not in student.screen
+        await student.press("e")
+        await student.until(lambda: student.app.focused.cursor_location == (2, 16))
+
+
+async def test_an_endless_loop_leaves_the_keys_working_and_the_next_save_ends_it(workspace):
+    workspace.module_path("double").write_text(ENDLESS)
+    async with studying(workspace, "double") as student:
+        await student.sees("still running")
+        await student.press("h")
+        await student.sees("Hint 1 of 2")
+        workspace.module_path("double").write_text(RIGHT)
+        await student.sees("All checks pass")
+
+
+async def test_hints_open_one_at_a_time_and_the_next_sitting_resumes(workspace):
+    async with studying(workspace, "double") as student:
+        await student.press("h")
+        await student.sees("Use multiplication")
+        assert "The factor is two" not in student.screen
+        await student.press("n", "ctrl+t")
+        await student.sees("exercises/triple.py")
+    async with studying(workspace) as student:
+        assert student.app.theme == "grader-light"
+        await student.press("enter")
+        await student.sees("exercises/triple.py", "Lesson")
+        await student.press("p")
+        await student.sees("hints: 1 of 2 open", "Use multiplication")
+
+
+async def test_the_solution_waits_for_a_pass_and_reset_asks_and_keeps_a_backup(workspace):
+    path = workspace.module_path("double")
+    path.write_text(WRONG)
+    async with studying(workspace, "double") as student:
+        await student.sees("1 of 2 checks pass")
+        await student.press("s", "x", "enter")
+        assert "Reference" not in student.screen and path.read_text() == WRONG
+        path.write_text(RIGHT)
+        await student.sees("All checks pass")
+        await student.press("s")
+        await student.sees("return 2 * n", "return n + n")
+        await student.press("x", "y")
+        await student.sees("Not started", "YOUR CODE HERE")
+        assert "return 2 * n" not in student.screen
+    assert backups(workspace) == [RIGHT]
+
+
+@pytest.mark.parametrize("key", ["m", "d"])
+async def test_both_versions_survive_a_change_on_disk_while_typing(workspace, key):
+    path = workspace.module_path("double")
+    mine = path.read_text().replace("# YOUR CODE HERE\n    raise NotImplementedError", "pass")
+    async with studying(workspace, "double") as student:
+        await student.press("e")
+        await student.type("pass")
+        path.write_text(RIGHT)
+        await student.sees("also changed on disk")
+        await student.press("ctrl+s", key)
+        await student.sees("is kept as")
+    kept, other = (mine, RIGHT) if key == "m" else (RIGHT, mine)
+    assert (path.read_text(), backups(workspace)) == (kept, [other])
+
+
+async def test_a_kit_runs_the_examples_and_says_that_hidden_checks_remain(kit):
+    kit.module_path("double").write_text(RIGHT)
+    async with studying(kit, "double") as student:
+        await student.sees("All examples pass", "Hidden")
+        assert "Solution" not in student.screen
+
+
+async def test_a_broken_course_is_a_message_and_r_tries_again(workspace):
+    suite = workspace.course.suite_path("double")
+    source = suite.read_text()
+    suite.write_text("def test_broken(:\n")
+    async with studying(workspace, "double") as student:
+        await student.sees("could not be checked", "line 1")
+        suite.write_text(source)
+        await student.press("r")
+        await student.sees("Not started")
+
+
+async def test_help_the_palette_and_zoom(workspace):
+    async with studying(workspace, "double", SMALL) as student:
+        await student.press("question_mark")
+        await student.sees("Open the next hint")
+        await student.press("escape", "z")
+        await student.until(lambda: "Not started" not in student.screen)
+        await student.press("ctrl+p", *"next hint")
+        await student.sees("Key: h")
+        await student.press("enter")
+        await student.sees("Hint 1 of 2")
+        await student.press("ctrl+p", *"Tripl")
+        await student.sees("Go to: Tripling")
+        await student.press("enter")
+        await student.sees("triple in")
+
+
+async def test_a_course_of_130_exercises_and_no_quiz(tmp_path, course):
+    shutil.rmtree(course.root / "quizzes")
+    entries = "".join(
+        f'[[exercise]]\nid = "e{n}"\ntitle = "No. {n}"\npoints = 1\n' for n in range(130)
+    )
+    (course.root / "exercises/course.toml").write_text(
+        f'format = 1\nid = "x"\ntitle = "X"\n{entries}'
+    )
+    for n in range(130):
+        shutil.copy(course.solution_path("double"), course.solution_path(f"e{n}"))
+        shutil.copy(course.suite_path("double"), course.suite_path(f"e{n}"))
+    workspace = create_workspace(tmp_path / "large", type(course)(course.root))
+    workspace.module_path("e129").write_text(RIGHT)
+    async with studying(workspace, "e129", SMALL) as student:
+        await student.sees("All checks pass", "1/130 points")
