@@ -47,7 +47,8 @@ def locate(
     path: Path, submission: Submission, course: Course, item: ItemResult, check: CheckResult
 ) -> dict[str, str]:
     """Where in the repository a failure belongs. A zip or a notebook has no such place."""
-    file, line = check.file, check.line
+    own = {chunk.file for chunks in submission.modules.values() for chunk in chunks}
+    file, line = (check.file, check.line) if check.file in own else (None, None)
     if item.kind == "quiz":
         text = (submission.answers or b"").decode(errors="replace")
         file, line = ANSWERS, _line_of(rf"^[ \t]*{re.escape(check.id)}[ \t]*=", text, item.id)
@@ -57,8 +58,9 @@ def locate(
         called = [name for name in names if f"{name}(" in check.message] or names or [item.id]
         file = chunks[0].file
         line = _line_of(rf"^(def|class)[ \t]+{called[0]}\b", chunks[0].text)
-    folder = path if path.is_dir() else path.parent
-    found = (folder / submission.top / (file or "")).resolve()
+    if not file:
+        return {}
+    found = (path if file == path.name else path / submission.top / file).resolve()
     repository = Path(os.environ.get("GITHUB_WORKSPACE", "")).resolve()
     if not (os.path.isfile(found) and found.is_relative_to(repository)):  # noqa: PTH113
         return {}

@@ -84,14 +84,20 @@ def open_journal(command: object, marked: Sequence[Path], seed: int) -> Iterator
 
     It is kept if the block raises. Otherwise it is deleted: a finished run is never a cache.
     """
+    finished = False
     try:
         database, path = _connect(command, marked)
         with closing(database):
             yield Journal(database, path, seed)
+        finished = True
+    except BrokenPipeError:  # `| head` only cut the printing short
+        finished = True
+        raise
     except sqlite3.Error as error:
         raise GraderError(f"the results so far can't be stored: {error}") from None
-    if path:
-        path.unlink(missing_ok=True)
+    finally:
+        if finished and path:
+            path.unlink(missing_ok=True)
 
 
 def _connect(command: object, marked: Sequence[Path]) -> tuple[sqlite3.Connection, Path | None]:

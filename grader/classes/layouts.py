@@ -59,7 +59,11 @@ def is_part_of_one_submission(node: Node, course: Course) -> bool:
 
 def plain_claims(nodes: Sequence[Node], course: Course) -> list[Claim]:
     """A folder, zip, module or notebook for each learner."""
-    work = [n for n in nodes if may_be_work(n) and not is_part_of_one_submission(n, course)]
+    work = list(filter(may_be_work, nodes))
+    others = [node for node in work if not is_part_of_one_submission(node, course)]
+    # Among ada.py and bo.py, xavier.py is a learner. Anywhere else it is a stray exercise.
+    if sum(node.name.lower().endswith(".py") for node in others) <= len(work) - len(others):
+        work = others
     stems = [node.name if node.children else PurePosixPath(node.name).stem for node in work]
     taken = Counter([*stems, *(node.name for node in work if not node.children)])
     return [

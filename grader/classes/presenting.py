@@ -1,4 +1,7 @@
-"""What a finished run prints, tells GitHub and exits with."""
+"""What a finished run prints, tells GitHub and exits with.
+
+Marking one submission must start quickly, so what it may not need is imported on use.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -6,8 +9,6 @@ from functools import partial
 from grader.classes import ci
 from grader.classes.request import Request
 from grader.course import Course
-from grader.reports import github
-from grader.reports.class_lines import change_lines, class_lines, section
 from grader.reports.terminal import Line, submission_lines
 from grader.reports.withholding import without_quizzes
 from grader.results import Report, SubmissionResult
@@ -29,8 +30,24 @@ class Presenter:
     def present(self, show: Show, remarks: Sequence[Line]) -> None:
         with ci.commands_stopped():
             show(self._lines(remarks))
+        if ci.on_github() or ci.job_summary():
+            self._tell_github(show)
+
+    def exit_code(self) -> int:
+        least = self._request.min_score
+        return max(
+            3 if result.status == "grader_error" else int(not result.reaches(least))
+            for result in self._shown()
+        )
+
+    def _tell_github(self, show: Show) -> None:
+        from grader.reports import github
+
         if ci.on_github() and self._request.is_single:
-            show(map(Line, self._annotations()))
+            (path,), result = self._request.marked, next(self._shown())
+            submission = read_submission(path, self._course, result.id)
+            locate = partial(ci.locate, path, submission, self._course)
+            show(map(Line, github.annotations(result, locate)))
         if summary := ci.job_summary():
             title = self._course.title
             github.append_summary(
@@ -39,13 +56,6 @@ class Presenter:
                 else github.class_summary(title, self._shown()),
                 summary,
             )
-
-    def exit_code(self) -> int:
-        least = self._request.min_score
-        return max(
-            3 if result.status == "grader_error" else int(not result.reaches(least))
-            for result in self._shown()
-        )
 
     def _shown(self) -> Iterator[SubmissionResult]:
         results = iter(self._report.submissions)
@@ -56,19 +66,17 @@ class Presenter:
         if self._request.is_single:
             yield from submission_lines(next(self._shown()))
         else:
-            yield from class_lines(self._shown())
-        yield from section("Files that match no one", report.unmatched)
+            from grader.reports.class_lines import class_lines
+
+            yield from class_lines(self._shown(), report.unmatched)
         if report.changes is not None and self._withholds:
             yield Line("Which marks changed is withheld here: see the JSON or HTML report.")
         elif report.changes is not None:
+            from grader.reports.class_lines import change_lines
+
             yield from change_lines(report.changes)
         yield from remarks
         if written := self._request.outputs.wanted().values():
             yield Line(one_line(f"Wrote {', '.join(map(str, written))}"), "not_started")
         unconfined = "" if report.confined else " · marked without confinement"
         yield Line(f"Seed {report.seed}{unconfined}", "not_started")
-
-    def _annotations(self) -> Iterator[str]:
-        (path,), result = self._request.marked, next(self._shown())
-        submission = read_submission(path, self._course, result.id)
-        return github.annotations(result, partial(ci.locate, path, submission, self._course))

@@ -11,7 +11,7 @@ from grader.text import counted, marks
 _MOST_MISTAKES = 5
 
 
-def class_lines(results: Iterable[SubmissionResult]) -> Iterator[Line]:
+def class_lines(results: Iterable[SubmissionResult], unmatched: Sequence[str]) -> Iterator[Line]:
     insight = Insight()
     for result in results:
         insight.add(result)
@@ -25,6 +25,7 @@ def class_lines(results: Iterable[SubmissionResult]) -> Iterator[Line]:
             for found in insight.mistakes()[:_MOST_MISTAKES]
         ],
     )
+    yield from section("Files that match no one", unmatched)
     yield Line("")
     yield Line(_totals(insight), "heading")
 

@@ -9,7 +9,6 @@ from grader.course import Course
 from grader.sandbox.source import Chunk
 from grader.submissions.archives import Opener, with_zips_opened
 from grader.submissions.files import File, folder_files, single_file
-from grader.submissions.notebook import from_notebooks, is_notebook
 from grader.submissions.roles import (
     ANSWERS,
     Roles,
@@ -77,18 +76,28 @@ def _recognise(files: list[File], course: Course, name: str) -> Submission:
     helpers = [reader.helper(file) for file in others]
     importable = _by_import_name([*helpers, *(chunks[0] for chunks in modules.values())], course)
     _adopt_missing(modules, helpers, course)
-    if notebooks := [file for file in files if is_notebook(file.path)]:
-        whole = course.exercises.keys() <= modules.keys()
-        if not whole and (found := from_notebooks(notebooks, course, name, required=not modules)):
-            modules = dict(found.modules) | modules
-            answers = found.answers if answers is None else answers
-            reader.notes += found.notes
+    whole = modules and course.exercises.keys() <= modules.keys()
+    if not whole and (found := _from_notebooks(files, course, name, required=not modules)):
+        modules = dict(found.modules) | modules
+        answers = found.answers if answers is None else answers
+        reader.notes += found.notes
     if not modules and answers is None:
         raise _nothing_recognised(files, helpers, course)
     missing = course.exercises.keys() - modules.keys()
     notes = (*reader.notes, *_passed_over(roles, missing, has_answers=answers is not None))
     notes = tuple(one_line(shortened(note, 1000)) for note in notes)
     return Submission(name, importable | modules, answers, notes, top=str(top))
+
+
+def _from_notebooks(
+    files: list[File], course: Course, name: str, *, required: bool
+) -> Submission | None:
+    if not any(".ipynb" in file.path.name.lower() for file in files):
+        return None
+    from grader.submissions.notebook import from_notebooks, is_notebook  # slow, and seldom needed
+
+    notebooks = [file for file in files if is_notebook(file.path)]
+    return from_notebooks(notebooks, course, name, required=required)
 
 
 def _by_import_name(chunks: list[Chunk], course: Course) -> _Modules:

@@ -101,6 +101,11 @@ def test_a_class_of_one_is_not_taken_for_a_wrapper(tmp_path, path):
     assert opened(write_files(tmp_path, {path: RIGHT, "ada/notes.txt": ""}))[0] == {"ada": RIGHT}
 
 
+def test_a_learner_may_share_a_name_with_an_exercise(tmp_path):
+    files = {"ada.py": RIGHT, "bo.py": RIGHT, "Xavier.py": WRONG}
+    assert opened(write_files(tmp_path, files))[0] == {"ada": RIGHT, "bo": RIGHT, "Xavier": WRONG}
+
+
 def test_late_work_and_earlier_attempts_are_noted(tmp_path):
     _, canvas = opened(as_zip(tmp_path, DOWNLOADS["canvas"][0]))
     assert [each.id for each in canvas.entries if not each.late] == ["lovelaceada_101"]

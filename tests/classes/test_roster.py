@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -68,6 +69,7 @@ def test_a_canvas_download_fills_its_gradebook_and_changes_nothing_else(tmp_path
         "Exported today\n\n" + CANVAS.replace("\n", "\n,,\n"),
         CANVAS.replace(",", ";").replace(".00", ",00"),
         CANVAS.replace(",", "\t").upper(),
+        re.sub(r'(?m)^(".*"|[^,]*),(.*)$', r"\2,\1", CANVAS),
     ],
 )
 def test_a_roster_that_a_spreadsheet_saved_gives_the_same_grades(tmp_path, saved):
