@@ -75,18 +75,30 @@ def _recognise(files: list[File], course: Course, name: str) -> Submission:
     modules: _Modules = {str(role): [reader.module(copies)] for role, copies in here.items()}
     helpers = [reader.helper(file) for file in others]
     importable = _by_import_name([*helpers, *(chunks[0] for chunks in modules.values())], course)
-    _adopt_missing(modules, helpers, course)
-    whole = modules and course.exercises.keys() <= modules.keys()
-    if not whole and (found := _from_notebooks(files, course, name, required=not modules)):
+    exports = _exported_scripts(helpers, files)
+    _adopt_missing(modules, [chunk for chunk in helpers if chunk not in exports], course)
+    whole = answers is not None and modules and course.exercises.keys() <= modules.keys()
+    required = not modules and not exports
+    if not whole and (found := _from_notebooks(files, course, name, required=required)):
         modules = dict(found.modules) | modules
         answers = found.answers if answers is None else answers
         reader.notes += found.notes
+        if found.modules and exports:
+            reader.notes.append(f"The notebook was marked, not {listed(c.file for c in exports)}.")
+    if exports:
+        _adopt_missing(modules, list(exports), course)
     if not modules and answers is None:
         raise _nothing_recognised(files, helpers, course)
     missing = course.exercises.keys() - modules.keys()
     notes = (*reader.notes, *_passed_over(roles, missing, has_answers=answers is not None))
     notes = tuple(one_line(shortened(note, 1000)) for note in notes)
     return Submission(name, importable | modules, answers, notes, top=str(top))
+
+
+def _exported_scripts(helpers: list[Chunk], files: list[File]) -> dict[Chunk, None]:
+    """Those named after a notebook beside them, which may have changed since."""
+    notebooks = {file.path.stem for file in files if file.path.suffix.lower() == ".ipynb"}
+    return dict.fromkeys(c for c in helpers if PurePosixPath(c.file).stem in notebooks)
 
 
 def _from_notebooks(

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import stat
@@ -70,6 +71,15 @@ def test_one_file_may_hold_every_function(tmp_path, name):
 def test_zips_within_zips_are_opened_and_answers_beside_them_count(tmp_path):
     found = read(tmp_path, nested({"work/parameters.py": RIGHT}, 3) | {"answers.toml": KEY})
     assert (source(found), found.answers) == (RIGHT, KEY.encode())
+
+
+def test_a_notebook_wins_over_the_script_that_was_exported_from_it(tmp_path):
+    cell = {"cell_type": "code", "metadata": {}, "source": RIGHT}
+    notebook = json.dumps({"nbformat": 4, "cells": [cell]})
+    found = read(tmp_path, {"lab.ipynb": notebook, "lab.py": WRONG})
+    assert WRONG not in [chunk.text for chunk in found.modules["parameters"]]
+    assert found.notes[-1] == "The notebook was marked, not lab.py."
+    assert source(read(tmp_path, {"lab.ipynb": notebook[:20]})) == WRONG
 
 
 def test_a_renamed_helper_is_still_imported_by_its_own_name(tmp_path):
