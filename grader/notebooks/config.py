@@ -12,6 +12,7 @@ from grader.errors import UsageError
 from grader.files import write_atomically
 
 CONFIG_FILE = "nbgrader_config.py"
+_OWN_EXCHANGE = 'c.Exchange.root = str(Path(__file__).resolve().parent / "exchange")'
 # Named, not imported: nbgrader carries on after a failed import, but stops at a bad name.
 _HOOKS = {
     "GenerateAssignment": "grader.notebooks.hooks.ReleaseExporter",
@@ -42,7 +43,7 @@ def missing_lines(app: Any, root: Path) -> list[str]:
             lines.append(f"c.CourseDirectory.course_id = {_course_id(root)!a}")
         if "root" not in config.Exchange and "ExchangeFactory" not in config:
             lines.insert(0, "from pathlib import Path\n")
-            lines.append('c.Exchange.root = str(Path(__file__).resolve().parent / "exchange")')
+            lines.append(_OWN_EXCHANGE)
     hooks = []
     for command, hook in _HOOKS.items():
         present = config[command].get("exporter_class")
@@ -58,6 +59,10 @@ def missing_lines(app: Any, root: Path) -> list[str]:
 
 
 def append_lines(root: Path, lines: list[str]) -> None:
+    if not lines:
+        return
+    if _OWN_EXCHANGE in lines:
+        (root / "exchange").mkdir(exist_ok=True)
     path = root / CONFIG_FILE
     before = [read_text(path).rstrip("\n")] if path.exists() else []
     write_atomically(path.resolve(), "\n".join([*before, *lines, ""]))

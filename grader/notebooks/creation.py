@@ -38,11 +38,12 @@ def create_assignment(
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise UsageError(f"An assignment can't be called {name}: use letters, digits, _ and -.")
     known, own_copy = settings.assignments.get(name), root / "courses" / course.id
-    is_copied = not course_folder and (own_copy / MANIFEST).exists()
-    if not course_folder and (known or is_copied):
-        course = load_course(root / known.course if known else own_copy)
-    if known and course_folder:
-        _refuse_another_course(course, name, root / known.course)
+    earlier = root / known.course if known else own_copy
+    needs_copy = not (course_folder or known or (earlier / MANIFEST).exists())
+    if not course_folder and not needs_copy:
+        course = load_course(earlier)
+    elif known:
+        _refuse_another_course(course, name, earlier)
     run = Run(course, only, known.seed if known else fresh_seed(), settings.confinement(unconfined))
     with open_marker(course, only, run.confinement) as marker:
         confined = marker.confined
@@ -56,15 +57,12 @@ def create_assignment(
     _refuse_conflicts(run, path, is_ours=known is not None)
     config_lines = missing_lines(app, root)
 
-    if not (course_folder or known or is_copied):
+    if needs_copy:
         course = _copy_course(course, own_copy)
     place = course.root.relative_to(root) if course.root.is_relative_to(root) else course.root
     entry = AssignmentSettings(course=place.as_posix(), seed=run.seed)
     save_assignment(root, name, entry, unconfined)
-    if config_lines:
-        append_lines(root, config_lines)
-    if any("Exchange.root" in line for line in config_lines):
-        (root / "exchange").mkdir(exist_ok=True)
+    append_lines(root, config_lines)
     is_new = not path.exists()
     if is_new:
         save_notebook(path, source)

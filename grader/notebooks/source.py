@@ -54,7 +54,7 @@ import os, sys
 if os.environ.get("NBGRADER_EXECUTION") == "autograde":
     reason = ("No marks for {item}: grader's lines in nbgrader_config.py were not loaded, "
               "or grader.toml doesn't list this assignment. "
-              "Run `grader nbgrader init .` in the course folder, then autograde again.")
+              "Run `grader nbgrader init . --assignment NAME`, then autograde again.")
     print(reason, file=sys.__stderr__, flush=True)
     raise RuntimeError(reason)
 {more}### END HIDDEN TESTS"""

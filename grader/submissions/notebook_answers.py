@@ -114,7 +114,7 @@ class Answers:
         answer = self.cells[exercise]
         earlier = [cell for cell in self._code if cell.number < answer.number]
         needed = {answer, *(cell for cell in earlier if self._acts(cell))}
-        wanted = self._names[exercise].union(*(self._code[cell].uses for cell in needed))
+        wanted = self._names[exercise].union(*map(self._wants, needed))
         pending = list(wanted)
         while pending:
             name = pending.pop()
@@ -122,9 +122,17 @@ class Answers:
             in_time = [cell for cell in binders if cell.number <= answer.number]
             for cell in set(in_time or binders) - needed:
                 needed.add(cell)
-                pending += self._code[cell].uses - wanted
-                wanted |= self._code[cell].uses
+                more = self._wants(cell) - wanted
+                pending += more
+                wanted |= more
         return needed
+
+    def _wants(self, cell: Cell) -> set[str]:
+        """In Jupyter, an import from another exercise reaches any name of the notebook."""
+        code = self._code[cell]
+        return (
+            code.uses - code.imports if self._names.keys().isdisjoint(code.imports) else code.uses
+        )
 
     def _acts(self, cell: Cell) -> bool:
         return self._code[cell].acts or len(cell.text) > MAX_CELL_CHARACTERS

@@ -47,9 +47,11 @@ class Code:
         self.stubs = {s.defines for s in self.statements if s.defines and s.is_stub}
         self.binds = {name for statement in self.statements for name in statement.binds}
         self.acts = any(statement.acts for statement in self.statements)
-        imports = " ".join(re.findall(r"^import .*", masked, re.MULTILINE))
+        imports = " ".join(re.findall(r"^(?:import|from) .*", masked, re.MULTILINE))
+        self.imports = set(_WORD.findall(imports))
+        """The modules and names in its own import statements."""
         fields = " ".join(re.findall(r"\{.*", self.text))  # an f-string can hold a call
-        self.uses = set(_WORD.findall(f"{masked} {fields}")) - set(_WORD.findall(imports))
+        self.uses = set(_WORD.findall(f"{masked} {fields}"))
 
     def without_stubs(self, names: Collection[str]) -> "Code":
         """Line numbers stay as they were."""

@@ -264,6 +264,18 @@ def test_grader_run_takes_a_notebook_with_every_exercise(tmp_path):
     assert (done.returncode, report["submissions"][0]["score"]) == (0, 142)
 
 
+def test_a_long_course_sends_each_exercise_only_what_it_needs(tmp_path):
+    names = [f"task{number}" for number in range(130)]
+    manifest = "".join(f'[[exercise]]\nid = "{name}"\ntitle = "T"\npoints = 1\n' for name in names)
+    body = "    ### BEGIN SOLUTION\n    return sqrt(x)\n    ### END SOLUTION\n"
+    files = {f"solutions/{n}.py": f"from math import sqrt\ndef {n}(x):\n{body}" for n in names}
+    files["exercises/course.toml"] = f'format = 1\nid = "long"\ntitle = "Long"\n{manifest}'
+    course = load_course(write_files(tmp_path, files))
+    write_files(tmp_path, {"ada.ipynb": json.dumps(source_notebook(course, course.select()))})
+    modules = read_submission(tmp_path / "ada.ipynb", course, "ada").modules
+    assert [len(modules[name]) for name in names] == [2] * 130  # the setup and the answer
+
+
 PIECES = ["\n", " ", "\t", '"', "'''", "\\", "#", "%", "%%time", "!", "?", "(", ")", "=", "x", ":"]
 PIECES += ["def f():", "raise NotImplementedError", "import a", "%time "]
 
