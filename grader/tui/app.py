@@ -10,6 +10,7 @@ from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.message import Message
 from textual.screen import Screen
+from textual.theme import ThemeProvider
 
 from grader.text import listed, one_line
 from grader.tui import look
@@ -74,21 +75,32 @@ class GraderApp(ThemedApp[None]):
                 screen.hear(news.event)
 
     def on_open(self, message: Open) -> None:
-        self._open(self.places[message.place], instead=message.instead)
+        if message.origin is self.screen:  # a double click asks twice
+            self._open(self.places[message.place], instead=message.instead)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
         from grader.tui.help import keys_of
 
         for key in keys_of(screen, in_effect=True):
-            yield SystemCommand(
-                key.meaning, f"Key: {key.display}", partial(self.run_action, key.action, key.owner)
-            )
+            run = partial(self.run_action, key.action, key.owner)
+            yield SystemCommand(key.meaning, f"Key: {key.display}", run)
         for place in self.places.values():
             title = one_line(place.title).replace("[", r"\[")  # the palette reads markup
             yield SystemCommand(f"Go to: {title}", place.section, partial(self._jump, place))
         if not self.no_color:
             yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
         yield SystemCommand("Quit", "Key: ctrl+q", self.action_quit)
+
+    def action_command_palette(self) -> None:
+        from grader.tui.help import Palette
+
+        if isinstance(self.screen, StudyScreen):
+            self.push_screen(Palette(id="--command-palette"))
+
+    def search_themes(self) -> None:
+        from grader.tui.help import Palette
+
+        self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
 
     def action_help(self) -> None:
         from grader.tui.help import HelpDialog
@@ -124,8 +136,9 @@ class GraderApp(ThemedApp[None]):
                 self.switch_screen(screen)
             else:
                 self.push_screen(screen)
-            self.study.progress.update(lambda progress: setattr(progress, "place", place.id))
-            self.call_after_refresh(self.study.progress.save)
+            if len(self.screen_stack) == 2:  # not for a look at a lesson during a quiz
+                self.study.progress.update(lambda progress: setattr(progress, "place", place.id))
+                self.call_after_refresh(self.study.progress.save)
 
     async def _jump(self, place: Place) -> None:
         while len(self.screen_stack) > 1:

@@ -4,19 +4,20 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container, VerticalScroll
+from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
 from grader.quiz.drills import load_drills
 from grader.tui import look
 from grader.tui.controls import Field
-from grader.tui.frame import Keys, Open, StudyScreen, reporting
+from grader.tui.frame import Keys, StudyScreen, reporting
+from grader.tui.lesson import SideLesson
 from grader.tui.study import Study
 
 
 class DrillScreen(StudyScreen):
-    CSS_PATH = look.styles("forms", "questions")
+    CSS_PATH = look.styles("forms", "prose", "questions")
     ABOUT = (
         "Each question has fresh numbers, and none carries marks. Type a number as you would "
         "write it: 0.746, 0,746, .746 and 3/4 are all read."
@@ -46,12 +47,9 @@ class DrillScreen(StudyScreen):
 
     def body(self) -> ComposeResult:
         self._topics.border_title, self._topics.can_focus = "Topic", False
-        with Container(id="drills"):
-            yield self._topics
-            with VerticalScroll(id="question", classes="pane", can_focus=False):
-                yield Static(id="asks")
-                yield self._input
-                yield self._feedback
+        parts = Static(id="asks"), self._input, self._feedback
+        question = VerticalScroll(*parts, id="question", classes="pane", can_focus=False)
+        yield Horizontal(Vertical(self._topics, question), SideLesson(self.study.course))
 
     def on_option_list_option_highlighted(self) -> None:
         self.action_next()
@@ -75,6 +73,7 @@ class DrillScreen(StudyScreen):
             self._drill, self._problem, self._solved = drill, drill.draw(rng), False
             self.query_one("#asks", Static).update(look.text(self._problem.question, "bold"))
             self._input.value, self._input.placeholder = "", f"Type {self._problem.form}"
+            self.query_one(SideLesson).show(drill.lesson)
             self._show(look.BLANK)
 
     def action_answer(self) -> None:
@@ -91,7 +90,7 @@ class DrillScreen(StudyScreen):
 
     def action_lesson(self) -> None:
         if self._drill.lesson:
-            self.post_message(Open(self._drill.lesson))
+            self.open(self._drill.lesson)
 
     def _settle(self, right: bool, heading: Content) -> None:
         self._solved = True

@@ -28,7 +28,8 @@ class Open(Message):
     """Asks the app to open a place: on top of this screen, or in its stead."""
 
     place: str
-    instead: bool = False
+    origin: Screen[None]
+    instead: bool
 
 
 def tell(app: App[Any], message: str) -> None:
@@ -92,6 +93,9 @@ class StudyScreen(Screen[None]):
     @property
     def wide(self) -> bool:
         return self.app.size.width >= look.WIDE
+
+    def open(self, place: str, *, instead: bool = False) -> None:
+        self.post_message(Open(place, self, instead))
 
     def refresh_totals(self) -> None:
         for bar in self.query(TopBar):

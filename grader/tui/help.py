@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding
+from textual.command import CommandPalette
 from textual.containers import VerticalScroll
 from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
@@ -38,6 +40,12 @@ def keys_of(screen: Screen[Any], *, in_effect: bool) -> Iterator[Key]:
                 yield Key(screen.app.get_key_display(first), binding.tooltip, binding.action, owner)
 
 
+class Palette(CommandPalette):
+    def dismiss(self, result: None = None) -> AwaitComplete:
+        # On a double click beside it, Textual's own would also close the screen below.
+        return super().dismiss() if self.is_active else AwaitComplete()
+
+
 class HelpDialog(ModalScreen[None]):
     CSS_PATH = look.styles("forms")
     BINDINGS: ClassVar[Keys] = [Binding("escape,question_mark,f1,q,enter", "dismiss")]
@@ -57,4 +65,5 @@ class HelpDialog(ModalScreen[None]):
             yield Static(look.paragraphs(look.text(self._subject.ABOUT), look.lines(*rows)))
 
     def on_click(self) -> None:
-        self.dismiss()
+        if self.is_active:
+            self.dismiss()

@@ -18,7 +18,7 @@ from grader.results import ItemResult
 from grader.text import counted, marks, shortened
 from grader.tui import look
 from grader.tui.controls import Menu
-from grader.tui.frame import Keys, Open, StudyScreen
+from grader.tui.frame import Keys, StudyScreen
 from grader.tui.places import Place
 from grader.tui.study import Study
 from grader.workspace.editing import OpenModule
@@ -79,7 +79,7 @@ class Home(StudyScreen):
         self.action_open()
 
     def action_open(self) -> None:
-        self.post_message(Open(self._place.id))
+        self.open(self._place.id)
 
     def action_next(self) -> None:
         order = list(self._places.values())

@@ -3,7 +3,8 @@
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 
-from grader.course import Lesson
+from grader.course import Course, Lesson
+from grader.tui.frame import reporting
 from grader.tui.prose import Prose
 
 
@@ -40,3 +41,24 @@ class LessonPane(VerticalScroll):
     def _count_hints(self) -> None:
         if self.has_hints:
             self.border_subtitle = f"hints: {self.open_hints} of {len(self._lesson.hints)} open"
+
+
+class SideLesson(VerticalScroll):
+    """The lesson on a question, on screens that have room for it."""
+
+    BORDER_TITLE = "Lesson"
+
+    def __init__(self, course: Course) -> None:
+        super().__init__(classes="pane")
+        self._course = course
+        self._exercise: str | None = None
+
+    def show(self, exercise: str | None) -> None:
+        if exercise != self._exercise:
+            self._exercise = exercise
+            self.set_class(exercise is not None, "-filled")
+            self.remove_children()
+            with reporting(self.app, "The lesson can't be shown"):
+                if exercise:
+                    self.mount(Prose(self._course.lesson(exercise).text))
+            self.scroll_home(animate=False)

@@ -14,7 +14,7 @@ from grader.course.answers import Answer, read_number
 from grader.quiz.attempt import Attempt, letters_of
 from grader.tui import look
 from grader.tui.controls import Field
-from grader.tui.frame import Keys, Open, StudyScreen, reporting
+from grader.tui.frame import Keys, StudyScreen, reporting
 from grader.tui.options import Options
 from grader.tui.review import ReviewScreen, explanation, question_row
 from grader.tui.study import Study
@@ -109,7 +109,7 @@ class QuizScreen(StudyScreen):
 
     def action_lesson(self) -> None:
         if self._question.lesson:
-            self.post_message(Open(self._question.lesson))
+            self.open(self._question.lesson)
 
     def action_review(self) -> None:
         if self.is_active:
@@ -174,6 +174,7 @@ class QuizScreen(StudyScreen):
             for question in questions
         )
         self.query_one("#outline > Static", Static).update(look.lines(*rows))
+        self.query_one("#outline").scroll_to(y=questions.index(current) - 10, animate=False)
         last = self._position + 1 == len(self._round)
         button = self.query_one(Button)
         button.label = "Answer" if not self._answered else "See the review" if last else "Next"

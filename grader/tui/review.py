@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container, VerticalScroll
+from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
@@ -15,7 +15,8 @@ from grader.text import counted
 from grader.tui import look
 from grader.tui.controls import Menu
 from grader.tui.dialogs import Choice
-from grader.tui.frame import Keys, Open, StudyScreen, reporting
+from grader.tui.frame import Keys, StudyScreen, reporting
+from grader.tui.lesson import SideLesson
 from grader.tui.study import Study
 
 
@@ -37,7 +38,7 @@ def explanation(feedback: Feedback, *, correct: bool) -> list[Content]:
 
 
 class ReviewScreen(StudyScreen):
-    CSS_PATH = look.styles("forms", "questions")
+    CSS_PATH = look.styles("forms", "prose", "questions")
     ABOUT = (
         "✓ is right, ✗ is not, ○ is not answered, and ● is answered but not marked yet. "
         "★ marks an interview question. Practice changes a recorded answer only if you ask it to."
@@ -61,11 +62,10 @@ class ReviewScreen(StudyScreen):
 
     def body(self) -> ComposeResult:
         yield Static(id="score")
-        with Container(id="review"):
-            self._list.border_title = "Your answers"
-            yield self._list
-            with VerticalScroll(id="detail", classes="pane"):
-                yield Static()
+        self._list.border_title = "Your answers"
+        with Horizontal():
+            yield Vertical(self._list, VerticalScroll(Static(), id="detail", classes="pane"))
+            yield SideLesson(self.study.course)
 
     def on_mount(self) -> None:
         self._show()
@@ -89,6 +89,7 @@ class ReviewScreen(StudyScreen):
         join = look.paragraphs if self.app.size.height >= 36 else look.lines
         self.query_one("#detail > Static", Static).update(join(*parts))
         self.query_one("#detail").border_title = f"Question {(self._list.highlighted or 0) + 1}"
+        self.query_one(SideLesson).show(question.lesson)
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -119,7 +120,7 @@ class ReviewScreen(StudyScreen):
 
     def action_lesson(self) -> None:
         if self._question.lesson:
-            self.post_message(Open(self._question.lesson))
+            self.open(self._question.lesson)
 
     def action_update(self) -> None:
         improved = counted(len(self._attempt.improved), "recorded answer")

@@ -15,7 +15,7 @@ from grader.results import ItemResult
 from grader.text import printable
 from grader.tui import look
 from grader.tui.editor import Code
-from grader.tui.frame import Keys, Open, StudyScreen, reporting
+from grader.tui.frame import Keys, StudyScreen, reporting
 from grader.tui.lesson import LessonPane
 from grader.tui.module_editor import ModuleEditor
 from grader.tui.results import failing_line, headline, printed_text, result_text
@@ -29,7 +29,7 @@ _RESULT_FIRST_SECONDS = 0.12
 
 
 class Workbench(StudyScreen):
-    CSS_PATH = look.styles("workbench")
+    CSS_PATH = look.styles("prose", "workbench")
     ABOUT = (
         "Write here, or in any editor: each save is checked at once. "
         "Whatever your code prints is shown below the results."
@@ -161,7 +161,7 @@ class Workbench(StudyScreen):
         items = self.study.items
         position = items.index(self._exercise) + step
         if 0 <= position < len(items):
-            self.post_message(Open(items[position].id, instead=True))
+            self.open(items[position].id, instead=True)
         else:
             super().action_back()
 

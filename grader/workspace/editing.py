@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +28,9 @@ class OpenModule:
     def __init__(self, workspace: Workspace, exercise: str) -> None:
         self.path = workspace.module_path(exercise)
         self._workspace, self._exercise = workspace, exercise
-        self._draft = workspace.state / "drafts" / f"{exercise}.{os.urandom(4).hex()}.py"
+        self._token = os.urandom(4).hex()
+        self._base: bytes | None = None
+        """The file as it was when the text was taken from it."""
         self.text = self.problem = ""
         """`problem` says why the text can't be edited here, if so."""
         self._load(self._on_disk())
@@ -41,15 +44,15 @@ class OpenModule:
         return self.unsaved and self._on_disk() not in (self._base, None, self._encoded())
 
     def recover(self) -> str:
-        """Take up a draft left by an app that was killed. Gives what to tell the learner."""
+        """Take up the drafts of an app that was killed. Gives what to tell the learner."""
         told = []
         for draft in sorted(self._draft.parent.glob(f"{self._exercise}.*.py")):
-            is_newest = self._base is None or draft.stat().st_mtime >= self.path.stat().st_mtime
-            if is_newest and not self.unsaved and not self.problem:
+            fits = draft.name.startswith(self._draft_prefix)
+            if fits and not self.unsaved:
                 self.text = printable(draft.read_text(encoding="utf-8", errors="replace"))
                 draft.replace(self._draft)
                 told.append("Text that you had not saved is back in the editor.")
-            else:
+            elif draft != self._draft:
                 kept = set_aside(self._workspace, draft, self.path.name)
                 told.append(f"Text that you had not saved is in {kept}.")
         return " ".join(told)
@@ -93,19 +96,28 @@ class OpenModule:
             self._write(stub)
         return kept
 
+    @property
+    def _draft_prefix(self) -> str:
+        """Names the base, so that a draft is never laid over a version that it has not seen."""
+        return f"{self._exercise}.{zlib.crc32(self._base or b''):08x}."
+
+    @property
+    def _draft(self) -> Path:
+        return self._workspace.state / "drafts" / f"{self._draft_prefix}{self._token}.py"
+
     def _on_disk(self) -> bytes | None:
         with suppress(FileNotFoundError), self.path.open("rb") as stream:
             return stream.read(MAX_SOURCE_BYTES + 1)
         return None
 
     def _load(self, content: bytes | None) -> None:
+        self._drop_draft()
         self._base = content
         if content is None:
             content = self._workspace.course.stub(self._exercise).encode()
         self._newline = "\r\n" if b"\r\n" in content else "\n"
         self.text, self.problem = _decoded(content)
         self._base_text = self.text
-        self._drop_draft()
 
     def _encoded(self) -> bytes:
         return self.text.replace("\n", self._newline).encode()

@@ -87,10 +87,6 @@ class LiveChecker:
             threading.Thread(target=job, daemon=True) for job in (self._work, self._watch)
         ]
 
-    @property
-    def running(self) -> bool:
-        return all(thread.is_alive() for thread in self._threads)
-
     def start(self) -> None:
         self._wake.set()
         for thread in self._threads:

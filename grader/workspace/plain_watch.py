@@ -1,6 +1,6 @@
 """`grader check --watch`: results as lines of text after each save. Nothing is ever redrawn."""
 
-import time
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 
@@ -8,7 +8,7 @@ from grader.course import Quiz
 from grader.quiz.scoring import score_quiz
 from grader.reports.terminal import Line, item_lines
 from grader.results import ItemResult
-from grader.text import marks, printable
+from grader.text import marks
 from grader.workspace.checking import HIDDEN_CHECKS_REMAIN
 from grader.workspace.live import Checked, Event, Idle, LiveChecker, Trouble
 from grader.workspace.workspace import Workspace
@@ -17,12 +17,21 @@ Show = Callable[[Iterable[Line]], None]
 
 
 def watch_workspace(workspace: Workspace, only: Sequence[str], seed: int, show: Show) -> None:
-    """Runs until Ctrl-C."""
-    with closing(LiveChecker(workspace, _Reporter(workspace, only, show), seed, only)) as checker:
+    """Runs until Ctrl-C, or until its output is closed."""
+    reader_left = threading.Event()
+
+    def show_while_read(lines: Iterable[Line]) -> None:
+        try:
+            show(lines)
+        except OSError:
+            reader_left.set()
+
+    reporter = _Reporter(workspace, only, show_while_read)
+    with closing(LiveChecker(workspace, reporter, seed, only)) as checker:
         checker.start()
         with suppress(KeyboardInterrupt):
-            while checker.running:
-                time.sleep(0.2)
+            while not reader_left.wait(0.2):  # on Windows, one long wait would ignore Ctrl-C
+                pass
 
 
 class _Reporter:
@@ -40,7 +49,7 @@ class _Reporter:
                 self._report(result)
             case Trouble(str(exercise), message):
                 self._results.pop(exercise, None)
-                self._show([Line(printable(f"! {exercise} was not checked. {message}"), "failed")])
+                self._show([Line(f"! {exercise} was not checked. {message}", "failed")])
                 self._has_news = True
             case Idle():
                 self._report_quizzes()

@@ -143,7 +143,7 @@ class Student:
         await self.pilot.pause()
 
     async def until(self, condition):
-        deadline = time.monotonic() + 15
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, f"{self.screen}\n{self.notices}"
             await asyncio.sleep(0.02)

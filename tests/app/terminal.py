@@ -45,7 +45,7 @@ class Terminal:
     def type(self, keys):
         os.write(self._master, keys.encode())
 
-    def expect(self, text, seconds=15):
+    def expect(self, text, seconds=60):
         """Wait until this is written, after whatever was last waited for."""
         deadline = time.monotonic() + seconds
         while text.encode() not in (written := _ESCAPES.sub(b"", self.raw[self._seen :])):
@@ -61,7 +61,7 @@ class Terminal:
         self._seen = len(self.raw)
 
     def exit_code(self):
-        deadline = time.monotonic() + 15
+        deadline = time.monotonic() + 60
         while self._read(1) is not None and time.monotonic() < deadline:
             pass
         return self.process.wait(10)

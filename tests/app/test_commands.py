@@ -128,3 +128,20 @@ def test_without_a_terminal_the_quiz_and_drills_read_their_input(kit):
 def test_what_cannot_be_done_is_said_at_once(workspace, arguments, inside, said):
     done = grader(*arguments, cwd=workspace.root if inside else workspace.course.root)
     assert done.returncode == 2 and said in done.stderr
+
+
+def test_double_clicks_open_and_close_one_screen(workspace):
+    def double_click(column, row):
+        terminal.type(f"\x1b[<0;{column};{row}M\x1b[<0;{column};{row}m" * 2)
+
+    with Terminal([GRADER], workspace.root) as terminal:
+        terminal.expect("Doubling")
+        terminal.type("\x10")
+        terminal.expect("Search for commands")
+        double_click(20, 1)
+        terminal.expect("Progress")
+        terminal.settle(0.3)
+        double_click(8, 4)
+        terminal.expect("hints: 0 of 2")
+        terminal.type("\x1b")
+        terminal.expect("Next to do")

@@ -1,7 +1,6 @@
 """Crashes, second apps, full disks and damaged files lose no code and no answer."""
 
 import json
-import os
 import queue
 import resource
 import signal
@@ -125,9 +124,8 @@ def test_the_second_of_two_editors_does_not_overwrite_the_first(workspace):
     assert first.path.read_text() == RIGHT
 
 
-def test_a_draft_older_than_the_file_goes_to_the_backups(workspace):
+def test_a_draft_of_a_file_that_has_since_changed_goes_to_the_backups(workspace):
     OpenModule(workspace, "double").edit(WRONG)
-    os.utime(next((workspace.state / "drafts").iterdir()), (0, 0))
     workspace.module_path("double").write_text(RIGHT)
     module = OpenModule(workspace, "double")
     assert "backups" in module.recover() and module.text == RIGHT

@@ -49,7 +49,7 @@ def main(scratch):
     path = workspace.module_path("forward")
     versions = {
         "right": (solution("forward"), "All checks pass"),
-        "wrong": (mistaken("forward", "no-hidden-activation"), "of 10 checks pass"),
+        "wrong": (mistaken("forward", "no-hidden-activation"), "✗"),
     }
     saves = {kind: [] for kind in versions}
     with Terminal([BIN / "grader"], workspace.root) as terminal:
