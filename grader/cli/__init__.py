@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 import typer
@@ -42,6 +43,7 @@ def home(
 
 def main() -> None:
     gc.set_threshold(50_000)  # the default collects hundreds of times during imports alone
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is slow
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would choke on ✓
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

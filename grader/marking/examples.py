@@ -2,13 +2,30 @@
 
 import warnings
 
+from grader.course import Course
 from grader.course.lessons import Step
 from grader.marking.attempts import explain
+from grader.marking.items import Outcome
 from grader.sandbox.tracebacks import lineage
 from grader.suite import expect
 from grader.suite.failure import Failure, Rerun
 from grader.suite.remote_errors import LearnerError
 from grader.suite.session import Session
+
+
+def example_outcomes(course: Course, session: Session) -> list[Outcome]:
+    name = session.program.name
+    if examples := course.lesson(name).examples():
+        return [
+            Outcome(f"example_{n}", f"visible example {n}", 0.0, attempt_example(steps, session))
+            for n, steps in enumerate(examples, start=1)
+        ]
+    texts = [chunk.text.split() for chunk in session.program.modules.get(name, ())]
+    if texts == [course.stub(name).split()]:
+        failure: Failure | None = Failure("This is still the stub.", not_started=True)
+    else:
+        failure = attempt_example([Step(wanted) for wanted in course.names[name]], session)
+    return [Outcome("loads", "the module loads (there are no examples)", 0.0, failure)]
 
 
 def attempt_example(steps: list[Step], session: Session) -> Failure | None:

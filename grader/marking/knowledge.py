@@ -2,6 +2,7 @@
 
 import io
 from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import cached_property
 from types import ModuleType
 
@@ -16,6 +17,8 @@ from grader.sandbox.tracebacks import describe_error
 from grader.suite.failure import Failure
 from grader.suite.remote_errors import read_raised
 from grader.suite.session import Program, Session
+
+_UNSTEADY = "It passed on a second try: draw inputs from `rng`, and keep nothing between checks."
 
 
 def load_reference(course: Course, exercise: str) -> ModuleType:
@@ -51,7 +54,11 @@ class _Trial:
     def __call__(self, check: Check) -> Failure | None:
         if check not in self._outcomes:
             reference = self._knowledge.reference
-            self._outcomes[check] = attempt(check, self.session, reference, self._seed)
+            failure = attempt(check, self.session, reference, self._seed)
+            # Hundreds of trials stay open, so they keep no objects, stack frames or arguments.
+            self.session.forget_objects()
+            self.session.begin_check()
+            self._outcomes[check] = failure and replace(failure, call=None)
         return self._outcomes[check]
 
 
@@ -66,7 +73,10 @@ class Knowledge:
 
     def vouch_for(self, check: Check, seed: int) -> None:
         """A check that the reference fails too is the course's fault, not a learner's."""
-        if failure := self._trial(None, seed)(check):
+        trial = self._trial(None, seed)
+        if trial(check):
+            # Once more, for the traceback that a trial doesn't keep.
+            failure = attempt(check, trial.session, self.reference, seed) or Failure(_UNSTEADY)
             cause = failure.__cause__ or failure
             what = str(failure) if cause is failure else f"{type(cause).__name__}: {cause}"
             raise check.blame(

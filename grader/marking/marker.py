@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 
 from grader.course import Course, Exercise, Quiz
-from grader.course.lessons import Step
 from grader.errors import UsageError
 from grader.marking.advice import advise
 from grader.marking.attempts import attempt
-from grader.marking.examples import attempt_example
+from grader.marking.examples import example_outcomes
 from grader.marking.items import Outcome, exercise_result
 from grader.marking.knowledge import Knowledge
 from grader.marking.sandboxes import sandbox_errors
@@ -162,10 +161,8 @@ class Marker:
         )
 
     def _run_suite(self, program: Program, interrupt: Interrupt, seed: int) -> ItemResult:
-        exercise, knowledge = (
-            self.course.exercises[program.name],
-            self.rubric.knowledge[program.name],
-        )
+        exercise = self.course.exercises[program.name]
+        knowledge = self.rubric.knowledge[program.name]
         with self._open(interrupt, program) as session:
             outcomes = {
                 check: attempt(check, session, knowledge.reference, seed)
@@ -177,13 +174,6 @@ class Marker:
         return exercise_result(exercise, scored, session)
 
     def _run_examples(self, program: Program, interrupt: Interrupt) -> ItemResult:
-        examples = self.course.lesson(program.name).examples()
-        names = Step(", ".join(self.course.names[program.name]) or "None")
         with self._open(interrupt, program) as session:
-            outcomes = [
-                Outcome(
-                    f"example_{n}", f"visible example {n}", 0.0, attempt_example(steps, session)
-                )
-                for n, steps in enumerate(examples, start=1)
-            ] or [Outcome("loads", "the module loads", 0.0, attempt_example([names], session))]
+            outcomes = example_outcomes(self.course, session)
         return exercise_result(self.course.exercises[program.name], outcomes, session)

@@ -18,7 +18,8 @@ def parse_sheet(content: bytes) -> dict[str, Any]:
     if len(content) > MAX_ANSWERS_BYTES:
         raise UnreadableAnswers(f"{ANSWERS_FILE} is over {MAX_ANSWERS_BYTES // 1024} KiB")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        text = content.decode("utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
+        return tomllib.loads("\n".join(text.splitlines()))
     except UnicodeDecodeError:
         raise UnreadableAnswers(f"{ANSWERS_FILE} is not UTF-8 text: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:

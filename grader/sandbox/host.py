@@ -7,6 +7,7 @@ A request is `[operation, *arguments]`. The messages that come back are
   ["done", value, error, printed, warnings, skipped, modules]   the reply
 """
 
+import itertools
 import random
 from collections.abc import Callable
 from contextlib import suppress
@@ -45,7 +46,7 @@ class Host:
         self._receive = receive
         self._prefix = prefix
         self._objects: dict[int, object] = {}
-        self._numbers: dict[int, int] = {}
+        self._numbers = itertools.count()
         self._output = Output()
 
     def handle(self, request: bytes) -> None:
@@ -78,7 +79,7 @@ class Host:
     def _refer(self, value: object) -> list[Any]:
         if isinstance(value, _Instance):
             value = value.value
-        number = self._numbers.setdefault(id(value), len(self._numbers))
+        number = next(self._numbers)
         self._objects[number] = value
         is_error_class = isinstance(value, type) and issubclass(value, BaseException)
         return [number, type(value).__name__, lineage(value) if is_error_class else []]  # type: ignore[arg-type]
@@ -127,6 +128,12 @@ class Host:
             with suppress(ValueError):  # one array is far quicker to send than many
                 return np.array(results)
         return results
+
+    def _forget(self) -> None:
+        """Let go of what calls have made. The modules and their contents stay."""
+        modules = self.loader.loaded.values()
+        lasting = {id(value) for module in modules for value in (module, *vars(module).values())}
+        self._objects = {n: value for n, value in self._objects.items() if id(value) in lasting}
 
     def _get(self, owner: object, name: str) -> object:
         return getattr(owner, name)

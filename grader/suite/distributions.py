@@ -29,20 +29,23 @@ class Sample:
 
 
 def expect_distribution(
-    draw: Callable[[], NDArray[Any]],
+    draw: Callable[[], Any],
     *,
     variance: float | Sequence[float],
     mean: float = 0.0,
     margin: float = 0.09,
     name: str = "the entries",
+    batched: bool = False,
 ) -> Sample:
     """Call `draw` until it is sure whether the variance is right or off by `margin` or more.
 
     The margin is a share of the larger of the two, so the default refuses 10% either way.
 
-    Each draw should hold thousands of values (hundreds for a margin over 0.3).
+    Each draw is an array of thousands of values (hundreds for a margin over 0.3); or, if
+    `batched`, a list of such arrays from three or more calls, as `repeat` gives them.
     """
-    first = [np.asarray(draw()), np.asarray(draw())]
+    # Two calls that seed from the clock can fall either side of a tick, but not three.
+    first = [np.asarray(array) for array in (draw() if batched else (draw(), draw(), draw()))]
     _expect_no_repeats(first, name, "calls")
     values = np.concatenate([_flat(array) for array in first])
     spread = float(values.var())
@@ -71,7 +74,7 @@ def expect_distribution(
                 symptom=["variance", observed],
                 tolerance=5 * math.sqrt(4 / sum(array.size for array in first)),
             )
-        values = np.concatenate([values, _flat(draw())])
+        values = np.concatenate([values, _flat(np.asarray(draw()))])
 
 
 def expect_independent(

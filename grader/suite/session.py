@@ -78,6 +78,10 @@ class Session:
         self.requests = self._received = 0
         self._last_case = b""
 
+    def forget_objects(self) -> None:
+        if self._loaded:
+            self.request("forget")
+
     def close(self) -> None:
         process, self._process, self._loaded, self._running = self._process, None, None, None
         if process:

@@ -24,8 +24,12 @@ def matrix(init, n_in, n_out):
     return expect_shape(init(n_in, n_out), (n_out, n_in))
 
 
+def matrices(init, n_in, n_out, times):
+    return [expect_shape(one, (n_out, n_in)) for one in repeat(init, n_in, n_out, times=times)]
+
+
 def ordinary_sizes(rng):
-    return int(rng.integers(115, 130)), int(rng.integers(36, 42))
+    return int(rng.integers(105, 115)), int(rng.integers(36, 39))
 
 
 def expect_shapes(init, rng):
@@ -35,7 +39,10 @@ def expect_shapes(init, rng):
 
 def expect_variance(init, method, n_in, n_out, margin=0.09):
     return expect_distribution(
-        lambda: matrix(init, n_in, n_out), variance=VARIANCES[method](n_in, n_out), margin=margin
+        lambda: matrices(init, n_in, n_out, 3),
+        variance=VARIANCES[method](n_in, n_out),
+        margin=margin,
+        batched=True,
     )
 
 
@@ -47,7 +54,7 @@ def expect_normal_or_uniform(sample):
 
 
 def expect_fresh(init):
-    expect_independent([matrix(init, 48, 48) for _ in range(3)])
+    expect_independent(matrices(init, 48, 48, 3))
     singles = expect_shape(repeat(init, 1, 1, times=30), (30, 1, 1), "30 results together")
     if not np.isfinite(singles).all() or len(np.unique(np.abs(singles))) < 25:
         fail(
@@ -61,7 +68,7 @@ def expect_one_formula(formulas):
     """`formulas` holds, for each shape, which of Xavier's two variances was found."""
     if len(set(formulas)) > 1:
         fail(
-            "Some sizes get variance 1/n_in, and others 2/(n_in + n_out).",
+            "Some results have variance 1/n_in, and others 2/(n_in + n_out).",
             advice="Both formulas are Xavier's, but keep to one of them for every size.",
         )
 
@@ -95,7 +102,7 @@ def expect_zero(biases):
 def expect_method(draw_weights, method, rng):
     """`draw_weights(sizes)` gives a fresh network's weight matrices."""
     formulas = []
-    for sizes in ([*ordinary_sizes(rng), 200], [2, 2000, 2]):
+    for sizes in ([int(rng.integers(150, 160)), 36, 120], [2, 1500, 2]):
         for index, (n_in, n_out) in enumerate(pairwise(sizes)):
             allowed = VARIANCES[method](n_in, n_out)
             sample = expect_distribution(

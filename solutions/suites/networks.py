@@ -41,10 +41,11 @@ def inputs(rng, size, batch):
 def layer(rng, a, size):
     """W, b and z. In the first example z's signs alternate, so that any activation shows."""
     W = tenths(rng, size, len(a))
+    W[0, -1] += 0.05  # never symmetric
     product = W @ a
     target = 0.4 + 0.3 * (np.arange(size) % 3) + rng.random(size) / 5
     target[1::2] *= -1
-    b = (target[:, None] - product[:, :1]).round(1) + 0.05
+    b = (target[:, None] - product[:, :1]).round(1) + (np.arange(size)[:, None] % 9 + 1) / 100
     return W, b, product + b
 
 
@@ -62,7 +63,8 @@ def network(rng, sizes, batch, activation="relu"):
 
 def integer_network(rng, sizes, batch):
     """All of integer type. Each layer's first z is 1 or 2 and its second is negative."""
-    a = X = whole(rng, sizes[0], batch).clip(-1, 1)
+    a = X = whole(rng, sizes[0], 1).clip(-1, 1).repeat(batch, axis=1)
+    X[0] = np.resize([-1, 1, 0], batch)
     weights, biases = [], []
     for n_in, size in pairwise(sizes):
         W = whole(rng, size, n_in).clip(-1, 1)

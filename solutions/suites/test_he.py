@@ -19,14 +19,14 @@ def test_variance(learner, rng):
 @points(2)
 def test_few_inputs(learner):
     """the variance with few inputs and many outputs"""
-    weights.expect_variance(learner.he_init, "he", 2, 2000)
-    weights.expect_variance(learner.he_init, "he", 1, 4000)
+    weights.expect_variance(learner.he_init, "he", 2, 1500)
+    weights.expect_variance(learner.he_init, "he", 1, 3000)
 
 
 @points(2)
 def test_few_outputs(learner):
     """the variance with many inputs and one output"""
-    weights.expect_variance(learner.he_init, "he", 4000, 1)
+    weights.expect_variance(learner.he_init, "he", 3000, 1)
 
 
 @points(2)

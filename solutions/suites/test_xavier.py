@@ -19,14 +19,14 @@ def test_variance(learner, rng):
 @points(2)
 def test_few_inputs(learner):
     """the variance with few inputs and many outputs"""
-    weights.expect_variance(learner.xavier_init, "xavier", 2, 2000)
-    weights.expect_variance(learner.xavier_init, "xavier", 1, 4000)
+    weights.expect_variance(learner.xavier_init, "xavier", 2, 1500)
+    weights.expect_variance(learner.xavier_init, "xavier", 1, 3000)
 
 
 @points(1)
 def test_few_outputs(learner):
     """the variance with many inputs and one output"""
-    weights.expect_variance(learner.xavier_init, "xavier", 4000, 1)
+    weights.expect_variance(learner.xavier_init, "xavier", 3000, 1)
 
 
 @points(2)
@@ -42,6 +42,8 @@ def test_one_formula(learner):
     for sizes in ((100, 8), (36, 100)):
         variance = weights.expect_variance(init, "xavier", *sizes, margin=0.3).variance
         formulas.append(weights.VARIANCES["xavier"](*sizes).index(variance))
+    # Here the two formulas lie 25 times apart, so that each call shows which it used.
+    formulas += [int(W.var() < 0.1) for W in weights.matrices(init, 2, 100, 24)]
     weights.expect_one_formula(formulas)
     if formulas[0] == 1:  # an extra term in n_in + n_out shows only where both are small
         expect_distribution(

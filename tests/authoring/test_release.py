@@ -72,6 +72,7 @@ def test_release_replaces_an_earlier_kit_but_nobodys_work(course):
 def test_work_done_in_a_kit_is_checked_there_and_marked_in_full_later(course, tmp_path):
     release(course)
     kit = tmp_path / "kit"
+    assert grader("check", cwd=kit).stdout.count("not started") == 2
     almost = read(course / "solutions/word_counts.py").replace(".split()", '.split(" ")')
     answers = '[dicts]\nmissing = "b"\nkeys = "C, a"\nlength = "3,0"\n'
     write_files(kit, {"exercises/word_counts.py": almost, "answers.toml": answers})
