@@ -1,3 +1,5 @@
-from grader.marking.sandboxes import use_one_blas_thread
+import os
 
-use_one_blas_thread()
+from grader.sandbox.limits import ONE_THREAD
+
+os.environ.update(ONE_THREAD)

@@ -16,7 +16,7 @@ from grader.classes.request import Request
 from grader.course import Course, load_course
 from grader.errors import UsageError
 from grader.marking.runs import Run
-from grader.marking.sandboxes import fresh_seed, use_one_blas_thread
+from grader.marking.sandboxes import fresh_seed
 from grader.reports.terminal import Line
 from grader.results import SubmissionResult
 from grader.sandbox.launch import Confinement
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 
 def grade(request: Request, show: Show) -> int:
-    use_one_blas_thread()
     request.check()
     course = load_course(request.course)
     check_outputs(request.outputs, [*request.marked, *filter(None, [request.roster])])

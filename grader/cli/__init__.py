@@ -10,6 +10,7 @@ import typer
 from grader import __version__
 from grader.cli import check, course, gradescope, nbgrader, run, study, workspace
 from grader.errors import GraderError, UsageError
+from grader.sandbox.limits import ONE_THREAD
 from grader.text import printable
 
 app = typer.Typer(
@@ -44,6 +45,7 @@ def home(
 def main() -> None:
     gc.set_threshold(50_000)  # the default collects hundreds of times during imports alone
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is slow
+    os.environ.update(ONE_THREAD)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would choke on ✓
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

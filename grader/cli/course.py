@@ -35,7 +35,7 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put
 @app.command()
 def verify(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help=f"The course. {_DEFAULT}")
+        Path | None, typer.Argument(metavar="DIR", help=f"The course. {_DEFAULT}")
     ] = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Prove just this item. Repeatable.")
@@ -98,9 +98,7 @@ def release(
 
 def _full_course(folder: Path | None) -> "Course":
     from grader.course import course_here, load_course
-    from grader.marking.sandboxes import use_one_blas_thread
 
-    use_one_blas_thread()
     course = load_course(folder) if folder else course_here() or load_course()
     if not course.has_solutions:
         raise UsageError(f"{course.solutions} is missing: this is a learner's kit, not its course.")

@@ -10,7 +10,7 @@ from grader.text import marks
 
 
 def gradescope(
-    output: Annotated[Path, typer.Argument(metavar="[FILE]", help="The zip to write.")] = Path(
+    output: Annotated[Path, typer.Argument(metavar="FILE", help="The zip to write.")] = Path(
         "autograder.zip"
     ),
     course: CourseOption = None,

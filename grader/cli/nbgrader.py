@@ -62,11 +62,9 @@ def autograde(
 
 
 def _prepare() -> None:
-    from grader.marking.sandboxes import use_one_blas_thread
 
     if find_spec("nbgrader") is None:
         raise UsageError(
             "This command needs nbgrader, which comes with an extra. "
             'In your clone of grader, run: pip install ".[nbgrader]"'
         )
-    use_one_blas_thread()

@@ -24,7 +24,7 @@ def run(
     submissions: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[SUBMISSION]...", help="Folders, zips or files to mark. Default: this folder."
+            metavar="SUBMISSION", help="Folders, zips or files to mark. Default: this folder."
         ),
     ] = None,
     download: Annotated[

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grader.cli.check import print_results
 from grader.errors import UsageError
 from grader.text import printable
 
@@ -16,10 +17,9 @@ if TYPE_CHECKING:
 
 def open_app() -> None:
     if not _can_draw():
-        raise UsageError(
-            "The app needs a terminal. Without one, use `grader start DIR`, `grader check` and "
-            "`grader quiz --plain`; `grader --help` lists all commands."
-        )
+        print_results(_workspace(plain=True), ())
+        typer.echo("The app needs a terminal. Here, use `grader check` and `grader quiz --plain`.")
+        return
     from grader.tui.launch import run_app
 
     workspace = _workspace(plain=False)
@@ -28,7 +28,7 @@ def open_app() -> None:
 
 def quiz(
     name: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Default: the first unfinished quiz.")
+        str | None, typer.Argument(metavar="ID", help="Default: the first unfinished quiz.")
     ] = None,
     plain: Annotated[
         bool, typer.Option("--plain", help="Ask in lines of text, as for a screen reader.")
@@ -86,7 +86,7 @@ def _workspace(*, plain: bool) -> "Workspace":
         raise typer.Exit
     if sys.stdin.isatty() and typer.confirm(f"Create a workspace in ./{DEFAULT_FOLDER}?", True):
         start(DEFAULT_FOLDER)
-    return workspace_nearby() or workspace_here()
+    return workspace_here()
 
 
 def _leave(workspace: "Workspace", code: int) -> None:

@@ -14,12 +14,10 @@ if TYPE_CHECKING:
 
 
 def workspace_here() -> "Workspace":
-    from grader.workspace import find_workspace
+    from grader.workspace.finding import workspace_nearby
 
-    if workspace := find_workspace(Path()):
+    if workspace := workspace_nearby():
         return workspace
-    if find_workspace(Path("workspace")):
-        raise UsageError("Your workspace is one folder down: `cd workspace`, and try again.")
     raise UsageError("This is not a workspace. Make one with `grader start DIR`, then `cd DIR`.")
 
 
@@ -86,7 +84,7 @@ def _update(folder: Path | None, course: Path | None) -> None:
 
 def pack(
     output: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Default: submission.zip.")
+        Path | None, typer.Argument(metavar="FILE", help="Default: submission.zip.")
     ] = None,
 ) -> None:
     """Zip your modules and quiz answers for handing in."""

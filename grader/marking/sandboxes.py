@@ -1,24 +1,18 @@
 """Starts a course's sandbox. Light to import, so that it can be done before all else."""
 
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from grader.course import Course
 from grader.errors import CourseError, GraderError, UsageError
-from grader.sandbox.launch import ONE_THREAD, Confinement, Launcher, Settings, start_launcher
+from grader.sandbox.launch import Confinement, Launcher, Settings, start_launcher
 from grader.sandbox.limits import CannotConfine, Interference, MissingPackage
 
 
 def fresh_seed() -> int:
     """Too large to search for, and small enough for any JSON reader."""
     return secrets.randbits(53)
-
-
-def use_one_blas_thread() -> None:
-    """Call before NumPy is imported. Checks are tiny, and each worker has its own core."""
-    os.environ.update(ONE_THREAD)
 
 
 def start_sandbox(course: Course, confinement: Confinement) -> Launcher:

@@ -5,6 +5,7 @@ and is there before nbgrader trips over a damaged or renamed notebook.
 """
 
 import fnmatch
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,13 +18,13 @@ from nbgrader.converters import NbGraderException
 
 from grader.course.stubs import BEGIN, END, cut_stub
 from grader.errors import GraderError, UsageError
-from grader.marking.sandboxes import use_one_blas_thread
 from grader.notebooks.assignment import Assignment
 from grader.notebooks.autograding import open_autograding
 from grader.notebooks.marked import SUBMITTED_AS
 from grader.notebooks.nodes import role
 from grader.notebooks.outcome import outcome_lines, unsuited_warning
 from grader.notebooks.settings import SETTINGS_FILE, Settings, read_settings
+from grader.sandbox.limits import ONE_THREAD
 
 _TOP_LEVEL_REGION = re.compile(rf"^{BEGIN}$.*?^[ \t]*{END}$", re.MULTILINE | re.DOTALL)
 
@@ -126,7 +127,7 @@ def _withhold(assignment: Assignment, converter: Any) -> None:
 
 
 def _mark(assignment: Assignment, converter: Any, settings: Settings) -> bool:
-    use_one_blas_thread()
+    os.environ.update(ONE_THREAD)
     with open_autograding(assignment, converter) as autograding:
         outcome = autograding.run(settings.confinement(), None, lambda done, count: None)
     for text, style in outcome_lines(outcome):

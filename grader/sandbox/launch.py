@@ -15,7 +15,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, Protocol
 
-from grader.sandbox.limits import CannotConfine, Interference, Limits, MissingPackage
+from grader.sandbox.limits import ONE_THREAD, CannotConfine, Interference, Limits, MissingPackage
 
 End = Callable[[int], tuple[int, float]]
 """Kills the process with this pid, and gives its exit code and CPU seconds."""
@@ -28,7 +28,6 @@ _PASSED_ON = (
     "OPENBLAS_CORETYPE",
     "OPENBLAS_L2_SIZE",
 )
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _ENVIRONMENT = ONE_THREAD | {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",

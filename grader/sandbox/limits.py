@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 MAX_PRINTED_BYTES = 64 * 1024
 MAX_THREADS = 64
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+"""For NumPy, on both sides: checks are tiny, and each worker has its own core."""
 
 
 @dataclass(frozen=True)

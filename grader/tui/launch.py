@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from grader.course import Quiz
-from grader.marking.sandboxes import fresh_seed, use_one_blas_thread
+from grader.marking.sandboxes import fresh_seed
 from grader.tui.app import GraderApp
 from grader.tui.places import DRILLS, places, quiz_screen
 from grader.workspace import Workspace
@@ -22,7 +22,6 @@ def run_app(
     workspace: Workspace, quiz: Quiz | None = None, *, interview: bool = False, drills: bool = False
 ) -> int:
     """Gives the exit code."""
-    use_one_blas_thread()
     start = places(workspace.course)[DRILLS] if drills else None
     if quiz:
         screen = partial(quiz_screen, quiz, interview=interview)

@@ -13,6 +13,8 @@ from networks import (
 
 from grader.suite import Compare, expect, points
 
+# Where output_activation is not the point, it repeats activation, so that a slip with it does not
+# cost every check.
 compare = Compare(part=partial(superscript, "a"), note=summary)
 
 
@@ -34,14 +36,14 @@ def test_negative_z(learner, rng):
 def test_batch(learner, rng):
     """a batch of examples"""
     for sizes, batch in (([2, 3, 2], 3), ([3, 3, 3], 3), ([3, 4, 2], 9)):
-        compare(learner.forward, *network(rng, sizes, batch), "relu", "sigmoid")
+        compare(learner.forward, *network(rng, sizes, batch), "relu", "relu")
 
 
 @points(1.5)
 def test_hidden_activations(learner, rng):
     """each activation in the hidden layers"""
     for name in NAMES:
-        compare(learner.forward, *network(rng, [2, 3, 2], 2, name), name, "linear")
+        compare(learner.forward, *network(rng, [2, 3, 2], 2, name), name, name)
 
 
 @points(1.5)
@@ -80,25 +82,25 @@ def test_depth(learner, rng):
 def test_integers(learner, rng):
     """arrays of integers"""
     X, weights, biases = integer_network(rng, [2, 3, 2], 2)
-    compare(learner.forward, X, weights, biases, "relu", "sigmoid")
-    compare(learner.forward, X, weights, biases, "tanh", "softmax")
-    compare(learner.forward, X, weights, [b + 0.25 for b in biases], "relu", "linear")
-    compare(learner.forward, X, [W * 0.55 for W in weights], biases, "relu", "linear")
+    compare(learner.forward, X, weights, biases, "sigmoid", "sigmoid")
+    compare(learner.forward, X, weights, biases, "softmax", "softmax")
+    compare(learner.forward, X, weights, [b + 0.25 for b in biases], "tanh", "tanh")
+    compare(learner.forward, X, [W * 0.55 for W in weights], biases, "relu", "relu")
 
 
 @points(0.5)
 def test_large_z(learner, rng):
     """pre-activations up to ±30"""
     case = wide_ranging_network(rng)
-    for hidden, output in (("relu", "softmax"), ("linear", "sigmoid"), ("tanh", "relu")):
-        compare(learner.forward, *case, hidden, output)
+    for name in ("relu", "sigmoid", "softmax"):
+        compare(learner.forward, *case, name, name)
 
 
 @points(1)
 def test_no_side_effects(learner, rng):
     """the arguments are left unchanged, and nothing carries over"""
     X, weights, biases = network(rng, [2, 2, 2], 1)
-    compare.with_arguments(learner.forward, X, weights, biases, "relu", "softmax")
-    compare.with_arguments(learner.forward, X, weights[::-1], biases, "relu", "softmax")
-    compare.with_arguments(learner.forward, *network(rng, [2, 2, 2], 2), "sigmoid", "tanh")
-    compare.with_arguments(learner.forward, *network(rng, [2, 2], 2), "linear")
+    compare.with_arguments(learner.forward, X, weights, biases, "relu", "relu")
+    compare.with_arguments(learner.forward, X, weights[::-1], biases, "relu", "relu")
+    compare.with_arguments(learner.forward, *network(rng, [2, 2, 2], 2), "softmax", "softmax")
+    compare.with_arguments(learner.forward, *network(rng, [2, 2], 2), "linear", "linear")

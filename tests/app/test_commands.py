@@ -120,7 +120,7 @@ def test_without_a_terminal_the_quiz_and_drills_read_their_input(kit):
 @pytest.mark.parametrize(
     ("arguments", "inside", "said"),
     [
-        ([], True, "needs a terminal"),
+        ([], False, "grader start"),
         (["quiz"], False, "grader start"),
         (["quiz", "x"], True, "has numbers"),
     ],
@@ -128,6 +128,11 @@ def test_without_a_terminal_the_quiz_and_drills_read_their_input(kit):
 def test_what_cannot_be_done_is_said_at_once(workspace, arguments, inside, said):
     done = grader(*arguments, cwd=workspace.root if inside else workspace.course.root)
     assert done.returncode == 2 and said in done.stderr
+
+
+def test_without_a_terminal_a_bare_grader_prints_the_results(workspace):
+    done = grader(cwd=workspace.root)
+    assert done.returncode == 0 and "not started" in done.stdout
 
 
 def test_double_clicks_open_and_close_one_screen(workspace):

@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from grader.sandbox.launch import ONE_THREAD
+from grader.sandbox.limits import ONE_THREAD
 from support import ENVIRONMENT
 
 CORES = len(os.sched_getaffinity(0))
