@@ -84,7 +84,7 @@ def _sequence_difference(got: Any, expected: Any, tolerance: float) -> Differenc
     if not isinstance(got, list | tuple) and not (isinstance(got, np.ndarray) and got.ndim):
         return wrong_kind(got, kind_of(expected))
     if len(got) != len(expected):
-        if isinstance(got, np.ndarray) and (got.ndim > 1 or any(map(np.ndim, expected[:1]))):
+        if isinstance(got, np.ndarray) and (got.ndim > 1 or not _all_numbers(expected)):
             return wrong_kind(got, kind_of(expected))
         text = f"should have {counted(len(expected), 'item')}, but has {len(got):,}"
         if not any(isinstance(item, np.ndarray | dict) for item in expected):
@@ -92,10 +92,14 @@ def _sequence_difference(got: Any, expected: Any, tolerance: float) -> Differenc
         return Difference(text)
     for index, (mine, theirs) in enumerate(zip(got, expected, strict=True)):
         if inner := difference(mine, theirs, tolerance):
-            if all(isinstance(item, _NUMBERS) for item in (mine, *expected)) and len(got) <= 8:
+            if len(got) <= 8 and _all_numbers((mine, *expected)):
                 return _wrong_value(got, expected, inner.advice)
             return _within(index, inner)
     return None
+
+
+def _all_numbers(items: Any) -> bool:
+    return all(isinstance(item, _NUMBERS) for item in items)
 
 
 def _dict_difference(got: Any, expected: dict[Any, Any], tolerance: float) -> Difference | None:
