@@ -7,6 +7,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager, suppress
+from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, TypeVar
 
@@ -25,21 +26,23 @@ _GRACE_SECONDS = 5
 def run_tasks(
     tasks: Iterable[Task], setup: Setup[Task, Result], jobs: int, lost: Callable[[Task], Result]
 ) -> Generator[tuple[int, Result], None, None]:
-    """Each task's position and result, as they finish. Tasks are taken only as they are needed.
+    """Each task's position and result, as they finish. Tasks are taken just ahead of need.
 
     `lost` gives the result of a task whose worker died every time.
     """
     fresh = enumerate(tasks)
-    again: deque[tuple[int, Task]] = deque()
+    ready: deque[tuple[int, Task]] = deque()
     deaths: Counter[int] = Counter()
     busy: dict[Any, _Worker[Task, Result]] = {}
     idle: list[_Worker[Task, Result]] = []
 
     def hand_out() -> None:
-        while len(busy) < jobs and (task := again.popleft() if again else next(fresh, None)):
+        while len(busy) < jobs and (task := ready.popleft() if ready else next(fresh, None)):
             worker = idle.pop() if idle else _Worker(setup)
             busy[worker.connection] = worker
             worker.give(task)
+        if not ready:  # read one ahead, so that no worker waits for the disk
+            ready.extend(islice(fresh, 1))
 
     try:
         hand_out()
@@ -54,7 +57,7 @@ def run_tasks(
                 worker.join()
                 deaths[position] += 1
                 if deaths[position] < TRIES:
-                    again.append(worker.task)
+                    ready.append(worker.task)
                     hand_out()
                     continue
                 result = lost(task)
@@ -77,9 +80,8 @@ class _Worker(Generic[Task, Result]):
         context = multiprocessing.get_context("fork")
         arguments = (setup, theirs, self.connection, os.getpid())
         self._process = context.Process(target=_work, args=arguments, daemon=True)
-        mask = signal.pthread_sigmask(
-            signal.SIG_BLOCK, [signal.SIGINT]
-        )  # until it is ready for one
+        # Blocked until the worker is ready for one.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             self._process.start()
         finally:

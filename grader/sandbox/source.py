@@ -1,7 +1,10 @@
 """Source code as it is sent to a learner's process."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+_WORD = re.compile(r"\w+")
 
 
 class Chunk(NamedTuple):
@@ -18,3 +21,16 @@ class Chunk(NamedTuple):
 
 Modules = Mapping[str, Sequence[Chunk]]
 """Each module's chunks, in the order in which they run."""
+
+
+def within_reach(modules: Modules, name: str) -> Modules:
+    """The module, and any other that it may import. Sending all would be slow in a large course."""
+    reached, pending = {name: modules[name]}, [name]
+    while pending:
+        words = {word for chunk in modules[pending.pop()] for word in _WORD.findall(chunk.text)}
+        if not words.isdisjoint(("import_module", "__import__", "getattr")):
+            return modules
+        for found in sorted((words & modules.keys()) - reached.keys()):
+            reached[found] = modules[found]
+            pending.append(found)
+    return reached

@@ -10,7 +10,7 @@ from grader.sandbox.limits import MAX_PRINTED_BYTES, Interference, Limits, Overr
 from grader.sandbox.loader import Place
 from grader.sandbox.meter import Meter
 from grader.sandbox.process import GARBLED, LocalProcess, Process
-from grader.sandbox.source import Modules
+from grader.sandbox.source import Modules, within_reach
 from grader.suite import remote_errors as remote
 from grader.suite.failure import Failure, Rerun
 from grader.suite.standins import Call, StandIn, refer
@@ -131,10 +131,9 @@ class Session:
         except OSError as error:
             raise Interference(f"a process for the code could not be started: {error}") from error
         borrowed = {module: list(functions) for module, functions in program.borrowed.items()}
+        sources = within_reach(program.modules, program.name)
         packages, avoid = list(program.packages), list(program.avoided)
-        match self.request(
-            "load", program.name, program.modules, packages, program.seed, avoid, borrowed
-        ):
+        match self.request("load", program.name, sources, packages, program.seed, avoid, borrowed):
             case [StandIn() as module, dict(functions)]:
                 self._note_avoided()
                 return module, functions

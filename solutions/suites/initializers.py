@@ -56,7 +56,7 @@ def expect_normal_or_uniform(sample):
 def expect_fresh(init):
     expect_independent(matrices(init, 48, 48, 3))
     singles = expect_shape(repeat(init, 1, 1, times=30), (30, 1, 1), "30 results together")
-    if not np.isfinite(singles).all() or len(np.unique(np.abs(singles))) < 25:
+    if not np.isfinite(singles).all() or len(set(np.abs(singles).flat)) < 25:
         fail(
             "30 calls for a single weight should give 30 different numbers, but do not.",
             advice="Each entry must be a plain, fresh draw: don't seed, and don't re-centre or "

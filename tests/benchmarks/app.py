@@ -63,7 +63,7 @@ def main(scratch):
         path.write_text(source, encoding="utf-8")
         theirs = median(lambda: timed(pytest_command(workspace.root, ["forward"])), 7)
         work = f"a {kind} save, until its result is on screen"
-        report(work, middle(saves[kind]), "a cold pytest run", theirs, "2× faster")
+        report(work, middle(saves[kind]), "a cold pytest run", theirs, "3× faster")
 
     ours, theirs = [], []
     for _ in range(ROUNDS):

@@ -18,7 +18,7 @@ _DRAWS = [
 ]
 _XAVIER = ["np.sqrt(1 / n_in)", "np.sqrt(2 / (n_in + n_out))"]
 _PRODUCTS = ["W @ outputs[-1]", "np.dot(W, outputs[-1])", "np.einsum('ij,jk->ik', W, outputs[-1])"]
-_LOOP_DRAW = "[[__import__('random').gauss(0, std) for _ in range(n_in)] for _ in range(n_out)]"
+_LOOP_DRAW = "[[random.gauss(0, std) for _ in range(n_in)] for _ in range(n_out)]"
 _LOOP_PRODUCT = (
     "np.array([[sum(w * v for w, v in zip(row, x)) for x in outputs[-1].T] for row in W])"
 )
@@ -52,6 +52,11 @@ def make_class(size, exercises=EXERCISES, wrong_share=0.25, loops=False, seed=0)
                     _PRODUCTS[0], _LOOP_PRODUCT if loops else rng.choice(_PRODUCTS)
                 )
                 source = source.replace(_XAVIER[0], rng.choice(_XAVIER))
+                source = (
+                    source.replace("import numpy", "import random\nimport numpy")
+                    if loops
+                    else source
+                )
             modules[name] = _LOCALS.sub(rf"\1_{number}", without_marks(source)) + f"# {number}\n"
         yield Learner(f"s{number:05}", modules, frozenset(exercises if number in wrong else ()))
 

@@ -27,13 +27,15 @@ def pytest_command(folder, exercises=EXERCISES):
     ]
 
 
-def run_class(scratch, learners):
+def run_class(scratch, learners, rounds=3):
     """Time `grader run`, and make sure that it marked rightly and with confinement."""
     folders = write_class(scratch / "class", learners)
     exercises = list(learners[0].modules)
     only = [word for name in exercises for word in ("--only", name)]
     output = scratch / "report.json"
-    timing = median(lambda: timed([BIN / "grader", "run", *folders, *only, "--json", output]), 3)
+    timing = median(
+        lambda: timed([BIN / "grader", "run", *folders, *only, "--json", output]), rounds
+    )
     marked = json.loads(output.read_text(encoding="utf-8"))
     for learner, result in zip(learners, marked["submissions"], strict=True):
         lost = {item["id"] for item in result["items"] if item["status"] != "passed"}

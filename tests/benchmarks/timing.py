@@ -22,31 +22,38 @@ class Timing:
     """Of the largest single process."""
 
 
+# A process inherits the peak memory of the one that starts it, so a small one does the starting.
+_STARTER = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+started = time.perf_counter()
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - started, usage.ru_maxrss / 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def timed(command, cwd=None, codes=(0, 1)):
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)),
-        cwd=cwd,
-        env=FAIR,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-    )
-    with process:
-        errors = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in codes:
-        sys.exit(f"{command[:4]} exited {process.returncode}:\n{errors.decode()[-2000:]}")
-    return Timing(seconds, usage.ru_maxrss / 1024)
+    figures = _run([sys.executable, "-Sc", _STARTER, *command], cwd, codes)
+    return Timing(*map(float, figures.split()))
 
 
 def timed_on_all_cores(commands, cwd=None):
+    """The peak memory is the first command's."""
     started = time.perf_counter()
     with ThreadPoolExecutor(CORES) as pool:
-        each = list(pool.map(lambda command: timed(command, cwd), commands))
-    return Timing(time.perf_counter() - started, max(timing.peak_mb for timing in each))
+        first = pool.submit(timed, commands[0], cwd)
+        list(pool.map(lambda command: _run(command, cwd, (0, 1)), commands[1:]))
+    return Timing(time.perf_counter() - started, first.result().peak_mb)
+
+
+def _run(command, cwd, codes):
+    command = list(map(str, command))
+    done = subprocess.run(command, cwd=cwd, env=FAIR, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode not in codes:
+        sys.exit(f"{command[:8]} exited {done.returncode}:\n{done.stderr.decode()[-2000:]}")
+    return done.stdout
 
 
 def median(measure, times):
