@@ -25,7 +25,8 @@ Modules = Mapping[str, Sequence[Chunk]]
 
 def within_reach(modules: Modules, name: str) -> Modules:
     """The module, and any other that it may import. Sending all would be slow in a large course."""
-    reached, pending = {name: modules[name]}, [name]
+    reached = {name: modules[name]} if name in modules else {}
+    pending = list(reached)
     while pending:
         words = {word for chunk in modules[pending.pop()] for word in _WORD.findall(chunk.text)}
         if not words.isdisjoint(("import_module", "__import__", "getattr")):

@@ -1,16 +1,15 @@
 """Keeps a workspace's results up to date, on a warm engine in a thread of its own."""
 
-import re
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from grader.course import Exercise
 from grader.errors import GraderError, UsageError
 from grader.results import ItemResult
+from grader.sandbox.source import within_reach
 from grader.submissions import Submission
 from grader.workspace.watching import moments_to_look
 from grader.workspace.workspace import Workspace
@@ -172,7 +171,7 @@ class LiveChecker:
         del self._experiments[: len(waiting)]
 
     def _check(self, exercise: str, submission: Submission, interrupt: Callable[[], None]) -> None:
-        sources = submission.unreadable or _sources(submission, exercise)
+        sources = submission.unreadable or within_reach(submission.modules, exercise)
         if self._checked.get(exercise) == sources:
             return
         self._checked.pop(exercise, None)
@@ -196,26 +195,6 @@ class LiveChecker:
         if self._marker is None:
             self._marker = open_marker(self._workspace.course, self._only, Confinement.IF_POSSIBLE)
         return self._marker
-
-
-def _sources(submission: Submission, exercise: str) -> object:
-    """An exercise's module, and each that it may import, directly or not."""
-    names, modules = [exercise], submission.modules
-    for name in names:
-        for chunk in modules.get(name, ()):
-            names += sorted((_imported_words(chunk.text) & modules.keys()) - set(names))
-    return [modules.get(name) for name in names]
-
-
-@lru_cache(maxsize=512)
-def _imported_words(source: str) -> set[str]:
-    """Too many is harmless: each word on a line with `import`, or in the brackets that follow."""
-    lines = re.sub(
-        r"\\\n|(?<=import)\s*\([^()]*\)", lambda found: " ".join(found[0].split()), source
-    )
-    return {
-        word for line in lines.split("\n") if "import" in line for word in re.findall(r"\w+", line)
-    }
 
 
 def _explained(error: Exception) -> str:
