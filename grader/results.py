@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 REPORT_FORMAT = 1
+ONLY_LOADED = "loads"
+"""The id of the one check of an exercise that, in a kit, has no visible examples."""
 
 
 @dataclass(frozen=True, slots=True)

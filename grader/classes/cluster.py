@@ -9,7 +9,7 @@ from typing import Any
 
 import distributed
 
-from grader.classes.cluster_job import Job, mark_on_worker
+from grader.classes.cluster_job import Job, end_on_worker, mark_on_worker
 from grader.course import Course
 from grader.errors import GraderError, UsageError
 from grader.marking.runs import Run
@@ -43,6 +43,7 @@ class ClusterRun(Run):
         with self._connect() as client:
             try:
                 yield from self._mark(client, job, enumerate(submissions), jobs)
+                client.run(end_on_worker, job.name, on_error="ignore")
             except (CancelledError, OSError, RuntimeError) as error:
                 raise GraderError(f"the cluster at {self._address} was lost: {error}") from None
 

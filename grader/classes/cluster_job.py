@@ -4,10 +4,12 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 from distributed import get_worker
 
@@ -33,6 +35,7 @@ class Job:
     seed: int
     confinement: Confinement
     versions: dict[str, str]
+    name: str = field(default_factory=lambda: uuid4().hex)
 
     @classmethod
     def of(cls, run: Run) -> "Job":
@@ -48,6 +51,7 @@ class Job:
 
 _folders = weakref.WeakKeyDictionary[Job, Path]()
 _markers = weakref.WeakKeyDictionary[Job, "Marker"]()
+_cleanups = weakref.WeakKeyDictionary[Job, ExitStack]()
 _opening = Lock()
 
 
@@ -63,6 +67,12 @@ def mark_on_worker(job: Job, submission: Submission) -> tuple[SubmissionResult, 
         raise UsageError(f"On the worker {get_worker().address}: {problem}") from None
 
 
+def end_on_worker(name: str) -> None:
+    """Clean up now. Otherwise that waits until the garbage collector finds the job."""
+    for job in [job for job in _cleanups if job.name == name]:
+        _cleanups.pop(job).close()
+
+
 def _open(job: Job) -> "Marker":
     for name, version in versions().items():
         wanted = job.versions[name]
@@ -70,10 +80,11 @@ def _open(job: Job) -> "Marker":
         if version.split(".")[:parts] != wanted.split(".")[:parts]:
             raise UsageError(f"{name} is {version} there, but {wanted} here: install the same.")
     folder = _folders[job] = Path(tempfile.mkdtemp(dir=get_worker().local_directory)).resolve()
-    weakref.finalize(job, shutil.rmtree, folder, ignore_errors=True)
+    cleanup = _cleanups[job] = ExitStack()
+    weakref.finalize(job, cleanup.close)
+    cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
     for name, content in job.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     marker = _markers[job] = open_marker(load_course(folder), job.only, job.confinement)
-    weakref.finalize(job, marker.close)
-    return marker
+    return cleanup.enter_context(marker)

@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from types import ModuleType
 
 from grader.errors import UsageError
@@ -29,10 +30,16 @@ _NOT_THE_LEARNERS = (
 )
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """What a suite or a reference prints or warns is not for the learner's eyes."""
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+        yield
+
+
 def attempt(check: Check, session: Session, reference: ModuleType, seed: int) -> Failure | None:
     """None only if the check ran to its end. A failure's `__cause__` is what the suite raised."""
-    # What a suite or a reference prints or warns is not for the learner's eyes.
-    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+    with quietly():
         while True:
             plugin.prepare(check.item, session, reference, seed)
             try:

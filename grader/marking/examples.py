@@ -1,11 +1,10 @@
 """Runs a lesson's visible examples, which carry no marks."""
 
-import warnings
-
 from grader.course import Course
 from grader.course.lessons import Step
-from grader.marking.attempts import explain
+from grader.marking.attempts import explain, quietly
 from grader.marking.items import Outcome
+from grader.results import ONLY_LOADED
 from grader.sandbox.tracebacks import lineage
 from grader.suite import expect
 from grader.suite.failure import Failure, Rerun
@@ -24,15 +23,16 @@ def example_outcomes(course: Course, session: Session) -> list[Outcome]:
     if texts == [course.stub(name).split()]:
         failure: Failure | None = Failure("This is still the stub.", not_started=True)
     else:
+        session.note("This exercise has no visible examples, so your answer was not tried.")
         failure = attempt_example([Step(wanted) for wanted in course.names[name]], session)
-    return [Outcome("loads", "the module loads (there are no examples)", 0.0, failure)]
+    return [Outcome(ONLY_LOADED, "the module loads", 0.0, failure)]
 
 
 def attempt_example(steps: list[Step], session: Session) -> Failure | None:
     session.begin_check()
     for number, step in enumerate(steps, start=1):
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with quietly():
                 _run_step(step, session)
         except Rerun:
             return attempt_example(steps, session)

@@ -1,14 +1,12 @@
 """What the trusted side knows of an exercise: its checks, reference and known mistakes."""
 
-import io
-from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cached_property
 from types import ModuleType
 
 from grader.course import Course, Mistake
 from grader.errors import CourseError
-from grader.marking.attempts import attempt
+from grader.marking.attempts import attempt, quietly
 from grader.marking.diagnosis import Outcomes, diagnose
 from grader.marking.suites import Check
 from grader.sandbox.loader import Loader
@@ -26,7 +24,7 @@ def load_reference(course: Course, exercise: str) -> ModuleType:
     modules = course.solution_modules
     loader = Loader(modules, course.manifest.packages, f"_reference_{exercise}")
     try:
-        with redirect_stdout(io.StringIO()):
+        with quietly():
             module = loader.load(exercise)
         if loader.skipped:
             raise loader.skipped[0]

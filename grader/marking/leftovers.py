@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from grader.marking.attempts import quietly
 from grader.suite.comparison import difference
 from grader.suite.failure import Failure, Rerun
 from grader.suite.remote_errors import LearnerError
@@ -15,6 +16,7 @@ KEEPS_STATE = (
 )
 
 
+@quietly()
 def is_right_when_first(call: Call | None, fresh_session: Callable[[], Session]) -> bool:
     expected = call.steady_expectation() if call else None
     if call is None or expected is None or not difference(call.result, expected[0]):

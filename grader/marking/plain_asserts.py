@@ -18,7 +18,8 @@ def explain_assertion(error: BaseException, call: Call | None) -> Failure:
     result = call.result if call else NO_RESULT
     symptom = [said.partition("\n")[0] if result is NO_RESULT else result] if call else None
     if said.startswith("Regex pattern did not match"):
-        return Failure("It raised the right kind of exception, but with the wrong message.")
+        message = show(str(error.__context__ or ""))
+        return Failure(f"It raised the right kind of exception, but the wrong message: {message}")
     has_value = result is not NO_RESULT and not isinstance(result, StandIn)
     gave = f"It gave {show(result)}" if has_value else "It did not behave as it should"
     if said.startswith("DID NOT RAISE"):  # pytest.raises

@@ -7,7 +7,7 @@ from grader.course import Question, Quiz
 from grader.course.answers import Answer, is_right, read_answer, show_answer
 from grader.quiz.sheet import ANSWERS_FILE, UnreadableAnswers, parse_sheet, written_answers
 from grader.results import CheckResult, ItemResult
-from grader.text import listed, one_line, shortened
+from grader.text import listed, one_line
 
 
 def score_quiz(quiz: Quiz, key: Mapping[str, Answer], answers_file: bytes | None) -> ItemResult:
@@ -17,8 +17,8 @@ def score_quiz(quiz: Quiz, key: Mapping[str, Answer], answers_file: bytes | None
         sheet = parse_sheet(answers_file or b"")
         written = written_answers(sheet, quiz)
         if sheet and not written:
-            tables = one_line(shortened(listed(sheet), 200))
-            notes.append(f"{ANSWERS_FILE} has no answers under [{quiz.id}]. It holds: {tables}.")
+            wanted = listed((question.id for question in quiz.questions), 3)
+            notes.append(f"{ANSWERS_FILE} answers none of {wanted} under [{quiz.id}].")
     except UnreadableAnswers as error:
         problem = one_line(f"{error}.")
     each = quiz.points / len(quiz.questions)
@@ -27,15 +27,12 @@ def score_quiz(quiz: Quiz, key: Mapping[str, Answer], answers_file: bytes | None
         for question in quiz.questions
     )
     right = sum(check.passed for check in checks)
+    started = written or problem
     return ItemResult(
         id=quiz.id,
         title=quiz.title,
         kind="quiz",
-        status="passed"
-        if right == len(checks)
-        else "failed"
-        if written or problem
-        else "not_started",
+        status="passed" if right == len(checks) else "failed" if started else "not_started",
         score=round(quiz.points * right / len(checks), 6),
         max_score=quiz.points,
         checks=checks,
@@ -53,8 +50,18 @@ def _score(question: Question, written: Any, key: Answer, each: float, problem: 
         else:
             passed, answer = is_right(question, given, key), show_answer(given)
             see = f" See the lesson {question.lesson}." if question.lesson else ""
-            message = "" if passed else f"Your answer, {answer}, is not right.{see}"
+            message = (
+                "" if passed else f"Your answer, {_in_words(question, given)}, is not right.{see}"
+            )
     each = round(each, 6)
     return CheckResult(
         question.id, question.text, passed, each * passed, each, message, answer=answer
     )
+
+
+def _in_words(question: Question, answer: Answer) -> str:
+    """The screen shuffles the options, so a letter alone would tell a learner nothing."""
+    if isinstance(answer, float):
+        return show_answer(answer)
+    options = dict(zip(question.letters, question.options, strict=True))
+    return " and ".join(f'"{one_line(options[letter])}"' for letter in answer)

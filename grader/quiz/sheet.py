@@ -1,5 +1,6 @@
 """answers.toml: a table for each quiz, and in it an answer for each question."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Any
@@ -8,18 +9,26 @@ from grader.course import Quiz
 
 ANSWERS_FILE = "answers.toml"
 MAX_ANSWERS_BYTES = 64 * 1024
+_BARE_LETTERS = re.compile(
+    r"^([^=#]+=\s*)[“‘]?([a-i](?:, ?[a-i])*)[”’]?(?=\s*(#|$))", re.IGNORECASE
+)
 
 
 class UnreadableAnswers(ValueError):
     pass
 
 
+def as_toml(content: bytes) -> str:
+    """Mends what can mean only one thing, such as `q1 = b` without its quotes."""
+    text = content.decode("utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
+    return "".join(_BARE_LETTERS.sub(r'\1"\2"', line) + "\n" for line in text.splitlines())
+
+
 def parse_sheet(content: bytes) -> dict[str, Any]:
     if len(content) > MAX_ANSWERS_BYTES:
         raise UnreadableAnswers(f"{ANSWERS_FILE} is over {MAX_ANSWERS_BYTES // 1024} KiB")
     try:
-        text = content.decode("utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
-        return tomllib.loads("\n".join(text.splitlines()))
+        return tomllib.loads(as_toml(content))
     except UnicodeDecodeError:
         raise UnreadableAnswers(f"{ANSWERS_FILE} is not UTF-8 text: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:

@@ -65,7 +65,11 @@ class Host:
         try:
             reply = wire.encode(["done", value, error, *rest], self._refer)
         except Exception as raised:
-            problem = raised if isinstance(raised, wire.WireError) else "could not be read"
+            problem = (
+                raised
+                if isinstance(raised, wire.WireError)
+                else f"raises {raised!r:.99} when it is read"
+            )
             error = [[""], f"The result {problem}.", []]
             reply = wire.encode(["done", None, error, *rest], self._refer)
         self._send(reply)

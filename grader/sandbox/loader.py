@@ -102,7 +102,7 @@ class Loader:
                 code = compile(ast.Module([statement], []), file, "exec", flags, dont_inherit=True)
                 flags |= code.co_flags & __future__.annotations.compiler_flag
                 exec(code, namespace)
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, MemoryError):  # what filled the memory may still hold it
                 raise
             except BaseException as error:
                 self.skipped.append(error)

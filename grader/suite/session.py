@@ -148,7 +148,8 @@ class Session:
         while True:
             match self._decode(self._process.receive()):
                 case ["done", value, error, str(printed), list(warned), list(skipped), list(used)]:
-                    self._running = None
+                    if self._running:  # nothing else cuts a top-level statement short
+                        raise Stopped("ran out of memory (MemoryError)")
                     return self._finish(value, error, printed, warned, skipped, used)
                 case ["at", (str(file), int(line), int(column))]:
                     self._running = file, line, column
@@ -184,7 +185,7 @@ class Session:
             self.modules_used.update(self.program.modules.keys() & used)
             self.last_warnings = [_warning(*warning) for warning in warned[:10]]
             for raised in map(remote.read_raised, skipped[:MAX_NOTES]):
-                self._note(raised.as_skipped())
+                self.note(raised.as_skipped())
             raised_now = None if error is None else remote.read_raised(error)
         except (ValueError, TypeError):
             raise Stopped(GARBLED) from None
@@ -246,9 +247,9 @@ class Session:
         files = {c.file for name in self.modules_used for c in self.program.modules[name]}
         for (file, line, _), reason in self.program.avoided.items():
             if file in files:
-                self._note(f"{file}, line {line} was skipped: it {reason}.")
+                self.note(f"{file}, line {line} was skipped: it {reason}.")
 
-    def _note(self, note: str) -> None:
+    def note(self, note: str) -> None:
         if len(self.notes) < MAX_NOTES:
             self.notes[note] = None
 

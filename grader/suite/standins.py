@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from grader.suite.session import Session
 
 
+_MOST_EARLIER_CALLS = 6
 NO_RESULT: Any = object()
 """Of a call that raised."""
 
@@ -30,6 +31,8 @@ class Origin:
     twin: Any = None
     """The reference's function, or its class."""
     assigned: dict[str, Any] = field(default_factory=dict)
+    history: list["Call"] = field(default_factory=list)
+    """The calls of that object's methods."""
 
 
 @dataclass
@@ -63,14 +66,22 @@ class Call:
         owner, earlier = origin.made_by.parts() if origin.made_by else ("", {})
         for name, value in origin.assigned.items():
             earlier |= show_named(f"(assigned) {name}", value)
+        text, named = self.own_text()
+        return owner + "." * bool(owner and origin.name) + text, earlier | named
+
+    def own_text(self) -> tuple[str, dict[str, str]]:
         arguments, named = show_arguments(self.names, self.args, self.kwargs)
-        callee = ".".join(part for part in (owner, origin.name) if part)
-        return f"{callee}({arguments})", earlier | named
+        return f"{self.function._origin.name}({arguments})", named
 
     def __str__(self) -> str:
         text, named = self.parts()
-        inputs = (f"  {name} = {value}" for name, value in named.items())
-        return "\n".join([f"{text}   {self.note}".rstrip(), *inputs])
+        lines = [f"  {name} = {value}" for name, value in named.items()]
+        history = self.function._origin.history
+        if before := [call for call in history if call is not self][-_MOST_EARLIER_CALLS - 1 :]:
+            shown = [call.own_text()[0] for call in before[-_MOST_EARLIER_CALLS:]]
+            more = ["…"] * (len(before) > _MOST_EARLIER_CALLS)
+            lines.insert(0, f"  after {', '.join(more + shown)} on the same object")
+        return "\n".join([f"{text}   {self.note}".rstrip(), *lines])
 
 
 @dataclass(frozen=True)
@@ -143,7 +154,7 @@ class StandIn:
             own = self._origin
             method = getattr(own.twin, name, None)
             twin = partial(method, None) if callable(method) else None
-            vars(value)["_origin"] = Origin(name, own.made_by, twin, own.assigned)
+            vars(value)["_origin"] = Origin(name, own.made_by, twin, own.assigned, own.history)
         return value
 
     def _special(self, name: str, *args: Any) -> Any:
@@ -179,6 +190,9 @@ class ModuleStandIn:
         except AttributeError:
             raise self._missing(name, functions) from None
         twin = getattr(self._reference, name, None)
+        if isinstance(twin, type) and issubclass(twin, Exception) and not isinstance(value, type):
+            self._session.last_call = None
+            raise Failure(f"{name} should be an exception class, as in `class {name}(Exception):`.")
         if isinstance(value, StandIn):
             value = StandIn(self._session, value._number, value._type_name)
             vars(value)["_origin"] = Origin(name, twin=twin)
@@ -217,6 +231,8 @@ def refer(value: object) -> int:
 def perform(call: Call, *, watch: bool) -> Observed:
     function, session = call.function, call.function._session
     session.last_call = call
+    if function._origin.made_by and not function._origin.name.startswith("__"):
+        function._origin.history.append(call)
     match session.request("call", function, call.args, call.kwargs, watch):
         case [result, None] if not watch:
             args, kwargs = call.args, call.kwargs

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from grader.reports.terminal import failures_by_cause
-from grader.results import CheckResult, ItemResult
+from grader.results import ONLY_LOADED, CheckResult, ItemResult
 from grader.text import counted, marks, shortened
 from grader.tui import look
 from grader.workspace.checking import HIDDEN_CHECKS_REMAIN
@@ -19,6 +19,7 @@ def result_text(result: ItemResult, ways_on: Content) -> Content:
     kit = look.text("" if result.max_score else HIDDEN_CHECKS_REMAIN, look.WARN)
     if result.status != "failed":
         why = result.checks[0].message.partition("\n")[0]
+        why = why or "Python can read it." * _is_untried(result)
         head = look.text(why) if why else look.text("Well done!", f"bold {look.GOOD}")
         return look.paragraphs(head, kit, ways_on, *notes, look.check_list(result))
     failures = (look.lines(*_failure(checks)) for checks in failures_by_cause(result))
@@ -41,6 +42,8 @@ def failing_line(result: ItemResult, file: str) -> int | None:
 def headline(result: ItemResult) -> Content:
     if result.status == "not_started":
         return look.text("○ Not started", "bold")
+    if result.status == "passed" and _is_untried(result):
+        return look.text("✓ Loads, but is untried", "bold")
     passing, what = sum(check.passed for check in result.checks), "checks"
     points = f" · {marks(result.score)}/{marks(result.max_score)}"
     if not result.max_score:
@@ -48,6 +51,10 @@ def headline(result: ItemResult) -> Content:
     if result.status == "passed":
         return look.text(f"✓ All {what} pass{points}", f"bold {look.GOOD}")
     return look.text(f"✗ {passing} of {len(result.checks)} {what} pass{points}", f"bold {look.BAD}")
+
+
+def _is_untried(result: ItemResult) -> bool:
+    return not result.max_score and result.checks[0].id == ONLY_LOADED
 
 
 def _failure(checks: list[CheckResult]) -> Iterator[Content]:

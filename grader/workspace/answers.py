@@ -9,7 +9,7 @@ from grader.course import Quiz
 from grader.course.answers import Answer, read_answer
 from grader.errors import UsageError
 from grader.files import write_atomically
-from grader.quiz.sheet import ANSWERS_FILE, UnreadableAnswers, parse_sheet, written_answers
+from grader.quiz.sheet import ANSWERS_FILE, UnreadableAnswers, as_toml, parse_sheet, written_answers
 from grader.workspace.safekeeping import back_up, locked, set_aside
 from grader.workspace.workspace import Workspace
 
@@ -67,7 +67,7 @@ def _readable(quiz: Quiz, written: Mapping[str, Any]) -> dict[str, Answer]:
 def _with_answers(content: bytes, quiz: Quiz, answers: Mapping[str, Answer]) -> str:
     import tomlkit  # slow to import
 
-    document = tomlkit.parse(content.decode("utf-8-sig"))
+    document = tomlkit.parse(as_toml(content))
     for heading in _spellings(quiz.id, document) or [quiz.id]:
         table = document.setdefault(heading, tomlkit.table())
         for question, answer in answers.items():

@@ -59,7 +59,8 @@ def stack(learner):
 def test_object(stack):
     stack.items = [1]
     stack.push(2)
-    assert (stack.items, len(stack)) == ([1, 2], 2)
+    stack.push(3)
+    assert (stack.items, len(stack)) == ([1, 2, 3], 3)
 
 def test_own_exception(learner, stack):
     stack.items = [0] * learner.LIMIT
@@ -114,10 +115,12 @@ def test_right_code_passes_every_check(failures):
 @pytest.mark.parametrize(
     ("old", "new", "check", "told"),
     [
-        ("self.items.append(item)", "pass", "object", "not what this check expects"),
+        ("self.items.append(item)", "pass", "object", "after push(2) on the same object"),
         ('raise Full("no room")', "pass", "own_exception", "should have raised Full"),
         ('Full("no room")', 'Full("oops")', "own_exception", "the wrong message"),
         ('Full("no room")', 'KeyError("no room")', "own_exception", "KeyError"),
+        ('Full("no room")', 'Full("oops")', "own_exception", '"oops"'),
+        ("Full(OverflowError)", "Full", "own_exception", "should be an exception class"),
         ("items.sort()", "sorted(items)", "in_place", "The list should end up sorted."),
         (".upper()", "", "prints", 'shout("hey")'),
         ("range(0, 2 * count, 2)", "range(count)", "generator", "not what this check expects"),

@@ -24,6 +24,7 @@ CLEAN = '[mixed]\nq1 = "b"\nq2 = ["a", "c"]\nq3 = 0.746\n'
     "content",
     [
         CLEAN.encode(),
+        "[mixed]\rq1\N{NO-BREAK SPACE}= “b” # sure\rq2 = a, C\rq3 = 0.746".encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         b'[Mixed]\nQ1 = " B) "\nq2 = "c, A"\nq3 = "0,747"\nq9 = "a"',
     ],
@@ -43,7 +44,7 @@ def test_a_wrong_or_hedged_answer_costs_its_question(old, new):
 @pytest.mark.parametrize(
     ("content", "told"),
     [
-        (b"[mixed]\nq1 = b", "line 2"),
+        (b"[mixed]\nq1 = bee", "line 2"),
         (b'q1 = "b"', "needs the line [mixed]"),
         (b'[mixed]\nq1 = "b"\nQ1 = "a"', "gives q1 twice"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),

@@ -83,6 +83,7 @@ def test_one_overrun_costs_one_check_and_shows_the_loop(mark):
         ("import ctypes; ctypes.string_at(0)", "crashed Python"),
         ("import matplotlib.pyplot as plt, math", "matplotlib is not one of your files"),
         ("big = bytearray(10**10)", "MemoryError"),
+        ("for n in range(10**6): globals()[n] = bytearray(10**6)", "out of memory"),
         ("assert 1 == 2", "AssertionError"),
     ],
 )
