@@ -14,12 +14,15 @@ fi
 store=$(mktemp -d)
 trap 'rm -rf "$store"' EXIT
 git init --quiet --bare "$store"
+# This outranks a learner's .gitattributes, which could leave their code out of the zip.
+mkdir -p "$store/info"
+echo '* -export-ignore -export-subst' >"$store/info/attributes"
 mkdir class
 mkdir -p marks
 : >marks/learners.txt
 
 # Without a byte-order mark, carriage returns, comments and blank lines.
-sed $'1s/^\xef\xbb\xbf//; s/\r$//; /^[[:space:]]*#/d' learners.txt | awk NF |
+sed $'1s/^\xef\xbb\xbf//; s/\r$//; /^#/d; s/[[:space:]]#.*//' learners.txt | awk NF |
     while read -r id url commit; do
         if [ -e "class/$id.zip" ] || [ -e "class/$id" ]; then
             echo "learners.txt lists $id twice" >&2

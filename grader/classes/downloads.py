@@ -126,7 +126,7 @@ def _read(claims: list[Claim], course: Course, name: str) -> Submission:
         for claim in claims:
             found = claim.node.files()
             if claim.file and not claim.node.children:
-                found = [File(PurePosixPath(claim.file), file.read) for file in found]
+                found = [File(PurePosixPath(claim.file), file.read, claim.upload) for file in found]
             files += found
             check_count(len(files))
     except Unreadable as error:

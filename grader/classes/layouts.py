@@ -15,7 +15,7 @@ from grader.submissions.roles import role_of
 
 _CANVAS = re.compile(
     r"(?:(?P<name>[^\s.]*?)_)??(?P<late>LATE_)?(?P<user>[1-9]\d*|anon_[A-Za-z0-9]{5})_"
-    r"(?:[1-9]\d*_(?P<file>.+)|(?P<entry>text\.html|link\.html))"
+    r"(?:(?P<upload>[1-9]\d*)_(?P<file>(?s:.+))|(?P<entry>text\.html|link\.html))"
 )
 _MOODLE = re.compile(
     r"(?P<id>(?P<name>.*?)(?:_(?P<number>\d+))?)_assignsubmission_[a-z]+(?:_(?P<file>.*))?"
@@ -24,7 +24,7 @@ _BLACKBOARD = re.compile(
     r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
 _LONGEST_NAME = 512  # so that a made-up name can't keep the patterns busy
-_WORK = (".py", ".zip", ".ipynb", ".py.txt", ".ipynb.txt", ".ipynb.json")
+WORK_ENDINGS = (".py", ".zip", ".ipynb", ".py.txt", ".ipynb.txt", ".ipynb.json")
 
 
 class Claim(NamedTuple):
@@ -38,6 +38,7 @@ class Claim(NamedTuple):
     late: bool = False
     attempt: str = ""
     """Later attempts sort later."""
+    upload: int = 0
 
 
 def lms_claims(nodes: Sequence[Node]) -> list[Claim]:
@@ -49,7 +50,7 @@ def lms_claims(nodes: Sequence[Node]) -> list[Claim]:
 
 
 def may_be_work(node: Node) -> bool:
-    is_kind = node.children is not None or node.name.lower().endswith(_WORK)
+    is_kind = node.children is not None or node.name.lower().endswith(WORK_ENDINGS)
     return is_kind and not is_clutter(node.name) and "/" not in node.name
 
 
@@ -80,6 +81,7 @@ def _canvas(nodes: Sequence[Node]) -> list[Claim]:
             (Person((("canvas", found["user"]),)),),
             found["file"] or found["entry"],
             late=bool(found["late"]),
+            upload=int(found["upload"] or 0),
         )
         for node in nodes
         if not node.children and (found := _CANVAS.fullmatch(node.name))

@@ -24,9 +24,23 @@ def check_outputs(outputs: Outputs, inputs: Sequence[Path]) -> None:
             problem = error.strerror or str(error)
         if not problem and (other := taken.get(path.resolve())):
             problem = f"it is also {other}"
+        if not problem and _is_handed_in(path, inputs):
+            problem = "it is part of the work that is marked"
         if problem:
             raise UsageError(f"{option} {path} can't be written: {problem}.")
         taken[path.resolve()] = f"where {option} writes"
+
+
+def _is_handed_in(path: Path, inputs: Sequence[Path]) -> bool:
+    if not path.is_file():
+        return False
+    from grader.classes.layouts import WORK_ENDINGS  # a first run starts without it
+
+    return any(
+        file.name.lower().endswith((*WORK_ENDINGS, ".toml", ".toml.txt"))
+        and any(file.is_relative_to(folder.resolve()) for folder in inputs)
+        for file in (path.resolve(), path.parent.resolve() / path.name)
+    )
 
 
 def _problem(path: Path, *, is_folder: bool) -> str:

@@ -24,10 +24,18 @@ class Link(Refused):
     """A link that is not followed. Unlike damage, that is the learner's own doing."""
 
 
+class TooLarge(Refused):
+    def __init__(self, size: int, limit: int) -> None:
+        super().__init__(f"is too large: there is room for {limit / 2**20:.3g} MiB")
+        self.size = size
+
+
 class File(NamedTuple):
     path: PurePosixPath
     read: Callable[[int], bytes]
     """Takes the most bytes to accept. Raises `Refused`."""
+    upload: int = 0
+    """Its id in Canvas, which is higher for a later upload."""
 
 
 def is_clutter(name: str) -> bool:
@@ -89,7 +97,7 @@ def check_depth(folders: int) -> None:
 
 def check_size(size: int, limit: int) -> None:
     if size > limit:
-        raise Refused(f"is too large: there is room for {limit / 2**20:.3g} MiB")
+        raise TooLarge(size, limit)
 
 
 def _links_to_folder_within(path: Path, root: Path) -> bool:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from grader.course import Course
 from grader.sandbox.source import Chunk
-from grader.submissions.notebook_cells import Cell, answer_tag, test_tag
+from grader.submissions.notebook_cells import ANSWER_HEADING, Cell, answer_tag, test_tag
 from grader.submissions.notebook_code import Code
 
 MAX_CELL_CHARACTERS = 128 * 1024
@@ -32,7 +32,10 @@ class Answers:
             for cell in self._tagged[answer_tag(exercise)]
             if names & (self._code[cell].written | self._code[cell].stubs)
         }
+        self._not_run = [cell for cell in cells if cell not in self._code]
+        self._drafts: dict[str, list[Cell]] = {}
         self._writers = {exercise: self._find_writers(exercise) for exercise in self._names}
+        self._drop_broken_drafts()
         self._drop_replaced_stubs()
         self._binders: dict[str, list[Cell]] = defaultdict(list)
         for cell, code in self._code.items():
@@ -41,7 +44,7 @@ class Answers:
         found = {exercise: self._find_answer(exercise) for exercise in self._names}
         self.cells = {exercise: cell for exercise, cell in found.items() if cell}
         """Each exercise's last answer cell, written or not."""
-        self.has_work = any(self._writers.values())
+        self.worked = {exercise for exercise, writers in self._writers.items() if writers}
 
     def chunks(self, exercise: str) -> list[Chunk]:
         """The notebook as it stands after the answer, then later cells that supply names."""
@@ -50,6 +53,11 @@ class Answers:
         return [self._chunk(cell, cell.number > answer.number) for cell in needed]
 
     def notes(self) -> Iterator[str]:
+        for exercise in self._names:
+            if exercise not in self.worked:
+                yield from self._misplaced(exercise)
+            for cell in self._drafts.get(exercise, ()):
+                yield f"Cell {cell.number} has a syntax error, so it was not marked for {exercise}."
         for exercise, answer in self.cells.items():
             for cell in self._writers[exercise]:
                 again = self._code[cell].written & self._code[answer].written
@@ -59,6 +67,23 @@ class Answers:
                         f"the answer in cell {answer.number} was marked."
                     )
 
+    def _misplaced(self, exercise: str) -> Iterator[str]:
+        heading = f"{ANSWER_HEADING}{exercise}\n"
+        checks = [cell for cell in self._not_run if cell.tag == test_tag(exercise)]
+        prose = [
+            cell
+            for cell in self._not_run
+            if not cell.is_code
+            and (cell.tag == answer_tag(exercise) or cell.text.startswith(heading))
+        ]
+        for cells, cause in (
+            (checks, "holds the checks and is never marked: move it to the answer cell"),
+            (prose, "is not a code cell: change its type to Code"),
+        ):
+            for cell in cells[-1:]:
+                if Code(cell.text[:MAX_CELL_CHARACTERS]).written & self._names[exercise]:
+                    yield f"The answer to {exercise} is in cell {cell.number}, which {cause}."
+
     def _find_writers(self, exercise: str) -> list[Cell]:
         """In another exercise's answer, a function of the same name is only a helper."""
         return [
@@ -66,6 +91,21 @@ class Answers:
             for cell, code in self._code.items()
             if code.written & self._names[exercise] and self._owners.get(cell, exercise) == exercise
         ]
+
+    def _drop_broken_drafts(self) -> None:
+        """An added cell that Jupyter can't run replaces nothing there, so it doesn't here."""
+        for exercise, writers in self._writers.items():
+            if len(writers) < 2:
+                continue
+            sound = {cell for cell in writers if self._code[cell].parses()}
+            unanswered = self._names[exercise].difference(*(self._code[c].written for c in sound))
+            drafts = {
+                cell
+                for cell in set(writers) - sound
+                if cell not in self._owners and not self._code[cell].written & unanswered
+            }
+            self._drafts[exercise] = [cell for cell in writers if cell in drafts]
+            self._writers[exercise] = [cell for cell in writers if cell not in drafts]
 
     def _drop_replaced_stubs(self) -> None:
         """A stub that was left as it is must not hide the work in another cell."""

@@ -1,7 +1,9 @@
-"""Turns a cell into plain Python, and outlines it. All by pattern: nothing is parsed or run."""
+"""Turns a cell into plain Python, and outlines it. By pattern, so that faulty code is too."""
 
+import ast
 import re
 import textwrap
+import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -52,6 +54,14 @@ class Code:
         """The modules and names in its own import statements."""
         fields = " ".join(re.findall(r"\{.*", self.text))  # an f-string can hold a call
         self.uses = set(_WORD.findall(f"{masked} {fields}"))
+
+    def parses(self) -> bool:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(self.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+        return True
 
     def without_stubs(self, names: Collection[str]) -> "Code":
         """Line numbers stay as they were."""

@@ -8,7 +8,7 @@ from grader.submissions.notebook_cells import Cell
 from grader.submissions.notebook_code import without_comments
 from grader.text import printable, shortened
 
-_ASSIGNMENT = re.compile(r"^[ \t]*+(\w++)[ \t]*+=[ \t]*+(\[[^][]*+\]|.*)", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"^[ \t]*+(\w++)[ \t]*+=(?!=)[ \t]*+(\[[^][]*+\]|.*)", re.MULTILINE)
 _WRAPPING = re.compile(r"""["'“”‘’\[\]{}();]""")
 
 

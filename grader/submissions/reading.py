@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from grader.course import Course
 from grader.sandbox.source import Chunk
 from grader.submissions.archives import Opener, with_zips_opened
+from grader.submissions.blanks import is_blank_sheet, is_foreign_sheet, is_stub
 from grader.submissions.files import File, folder_files, single_file
 from grader.submissions.roles import (
     ANSWERS,
@@ -21,6 +23,9 @@ from grader.submissions.roles import (
 from grader.submissions.sources import SourceReader, unambiguous
 from grader.submissions.submission import Submission, Unreadable
 from grader.text import listed, one_line, shortened
+
+if TYPE_CHECKING:
+    from grader.submissions.notebook import Recovered
 
 _DEFINITION = re.compile(r"^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=)", re.MULTILINE)
 _Modules = dict[str, Sequence[Chunk]]
@@ -69,28 +74,34 @@ def _recognise(files: list[File], course: Course, name: str) -> Submission:
             here[role].append(file)
         elif role == ANSWERS and path.parent in top.parents:  # beside a zip of the modules
             sheets.append(file)
-    reader = SourceReader(top)
+    reader = SourceReader(top, course)
     answers = reader.answers(here.pop(ANSWERS, sheets))
     others = [file for file in here.pop(None, []) if is_python(file.path)]
-    modules: _Modules = {str(role): [reader.module(copies)] for role, copies in here.items()}
+    named = {str(role): reader.module(str(role), copies) for role, copies in here.items()}
     helpers = [reader.helper(file) for file in others]
-    importable = _by_import_name([*helpers, *(chunks[0] for chunks in modules.values())], course)
+    importable = _by_import_name([*helpers, *named.values()], course)
     exports = _exported_scripts(helpers, files)
-    _adopt_missing(modules, [chunk for chunk in helpers if chunk not in exports], course)
-    whole = answers is not None and modules and course.exercises.keys() <= modules.keys()
-    required = not modules and not exports
-    if not whole and (found := _from_notebooks(files, course, name, required=required)):
-        modules = dict(found.modules) | modules
-        answers = found.answers if answers is None else answers
-        reader.notes += found.notes
+    scripts = [chunk for chunk in helpers if chunk not in exports]
+    modules: _Modules = {exercise: [chunk] for exercise, chunk in named.items()}
+    _adopt_missing(modules, scripts, course)
+    stubs = {exercise for exercise, chunk in named.items() if is_stub(chunk, exercise, course)}
+    reader.notes += _replace_stubs(modules, stubs, scripts, course)
+    if found := _from_notebooks(files, course, required=modules.keys() <= stubs and not exports):
+        reader.notes += _add_notebook(modules, stubs, found)
+        if found.answers and answers is not None and not is_blank_sheet(answers):
+            reader.notes.append(f"{ANSWERS} was marked, not the notebook's quiz answers.")
+        elif found.answers or answers is None:
+            answers = found.answers
         if found.modules and exports:
             reader.notes.append(f"The notebook was marked, not {listed(c.file for c in exports)}.")
     if exports:
         _adopt_missing(modules, list(exports), course)
-    if not modules and answers is None:
+        reader.notes += _replace_stubs(modules, stubs, list(exports), course)
+    if not modules and (answers is None or is_foreign_sheet(answers, course.quizzes)):
         raise _nothing_recognised(files, helpers, course)
-    missing = course.exercises.keys() - modules.keys()
-    notes = (*reader.notes, *_passed_over(roles, missing, has_answers=answers is not None))
+    missing = course.exercises.keys() - modules.keys() | stubs
+    apart = [(path, None if home(path) == top else role) for path, role in roles]
+    notes = (*reader.notes, *_passed_over(apart, missing, has_answers=answers is not None))
     notes = tuple(one_line(shortened(note, 1000)) for note in notes)
     return Submission(name, importable | modules, answers, notes, top=str(top))
 
@@ -101,15 +112,47 @@ def _exported_scripts(helpers: list[Chunk], files: list[File]) -> dict[Chunk, No
     return dict.fromkeys(c for c in helpers if PurePosixPath(c.file).stem in notebooks)
 
 
-def _from_notebooks(
-    files: list[File], course: Course, name: str, *, required: bool
-) -> Submission | None:
+def _from_notebooks(files: list[File], course: Course, *, required: bool) -> "Recovered | None":
     if not any(".ipynb" in file.path.name.lower() for file in files):
         return None
     from grader.submissions.notebook import from_notebooks, is_notebook  # slow, and seldom needed
 
     notebooks = [file for file in files if is_notebook(file.path)]
-    return from_notebooks(notebooks, course, name, required=required)
+    return from_notebooks(notebooks, course, required=required)
+
+
+def _add_notebook(modules: _Modules, stubs: set[str], found: "Recovered") -> list[str]:
+    """It supplies what has no file, or only a stub. Returns the notes."""
+    both = [modules[name][0].file for name in found.worked if name in modules and name not in stubs]
+    stubs_replaced = stubs.intersection(found.worked)
+    modules |= {
+        name: chunks
+        for name, chunks in found.modules.items()
+        if name not in modules or name in stubs_replaced
+    }
+    stubs -= stubs_replaced
+    note = f"Marked in place of the notebook's answer: {listed(dict.fromkeys(both))}."
+    return [note] * bool(both) + list(found.notes)
+
+
+def _replace_stubs(
+    modules: _Modules, stubs: set[str], scripts: list[Chunk], course: Course
+) -> list[str]:
+    """By the one other file that defines all that the stub asks for. Returns the notes."""
+    notes = []
+    defined = {chunk: defined_names(chunk.text) for chunk in scripts} if stubs else {}
+    for exercise in sorted(stubs):
+        names = course.names[exercise]
+        full = [chunk for chunk, own in defined.items() if names and own.issuperset(names)]
+        worked = [chunk for chunk in full if not is_stub(chunk, exercise, course)]
+        stub = modules[exercise][0].file
+        if len(worked) == 1:
+            notes.append(f"{worked[0].file} was marked, not {stub}.")
+            modules[exercise] = worked
+            stubs.remove(exercise)
+        elif worked:
+            notes.append(f"{stub} is still the stub. Not marked: {listed(c.file for c in worked)}.")
+    return notes
 
 
 def _by_import_name(chunks: list[Chunk], course: Course) -> _Modules:
@@ -156,4 +199,5 @@ def _nothing_recognised(files: list[File], helpers: list[Chunk], course: Course)
     return Unreadable(
         f"Nothing of the course {course.id} was recognised. Expected files such as {expected}; "
         + " ".join([f"found {found}.", *problems[:3]])
+        + " If it is work for another course, name that with --course DIR."
     )

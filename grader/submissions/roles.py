@@ -4,14 +4,16 @@ import re
 from pathlib import PurePosixPath
 
 from grader.course import Course
+from grader.submissions.files import File
 from grader.submissions.submission import Unreadable
 from grader.text import listed
 
 ANSWERS = "answers.toml"
 Roles = list[tuple[PurePosixPath, str | None]]
+_CANVAS_SUFFIX = r"-\d{1,4}|-[0-9a-f]{8}-[0-9a-f-]{27}"
 # What a browser, a file manager or an LMS adds to the name of a second copy.
 _COPY_SUFFIX = re.compile(
-    r"( ?\(\d{1,4}\)|[- ]\d{1,4}|-[0-9a-f]{8}-[0-9a-f-]{27}|( -)? copy){1,5}$", re.IGNORECASE
+    rf"( ?\(\d{{1,4}}\)| \d{{1,4}}|{_CANVAS_SUFFIX}|( -)? copy){{1,5}}$", re.IGNORECASE
 )
 
 
@@ -29,6 +31,14 @@ def role_of(name: str, course: Course) -> str | None:
 
 def original_stem(stem: str) -> str:
     return _COPY_SUFFIX.sub("", stem.strip())
+
+
+def last_upload(copies: list[File]) -> File | None:
+    """Canvas renames a second he.py to he-1.py. None unless that is what all the copies are."""
+    names = {re.sub(f"({_CANVAS_SUFFIX})$", "", file.path.stem) for file in copies}
+    uploads = {file.upload for file in copies if file.upload}
+    is_series = len(names) == 1 and len(uploads) == len(copies)
+    return max(copies, key=lambda file: file.upload) if is_series else None
 
 
 def is_python(path: PurePosixPath) -> bool:

@@ -124,6 +124,14 @@ def module_written_by_a_cell(work):
     work.answer(he="from mine import he_init")
 
 
+def answer_written_to_a_file(work):
+    work.answer(he=f"%%writefile he.py\n{right('he')}")
+
+
+def broken_draft_below(work):
+    work.add("def he_init(a, b)\n    pass", after="answer-he")
+
+
 def bad_scratch_cells(work):
     for scratch in ("1 / 0", "while True:\n    pass", "def broken(:", "input()", "exit()"):
         work.add(scratch, after="grader-setup")
@@ -162,6 +170,8 @@ HABITS = [
     looked_up_by_name,
     magics,
     module_written_by_a_cell,
+    answer_written_to_a_file,
+    broken_draft_below,
     bad_scratch_cells,
     later_helper_of_the_same_name,
     later_cell_changes_things,
@@ -197,6 +207,38 @@ def test_test_cells_and_stored_outputs_count_for_nothing(mark):
     work.cell("test-he").update(source=right("he"), outputs=[claim])
     result = mark(work)
     assert (result.score, {each.status for each in result.items}) == (0, {"not_started"})
+
+
+def test_stubs_and_blank_answers_beside_a_notebook_hide_nothing(mark):
+    files = {f"{name}.py": COURSE.stub(name) for name in COURSE.exercises}
+    files |= {FILE: solved().choose(q1='"c"').text(), "answers.toml": f'[{NAME}]\nq1 = ""'}
+    result = mark(**files)
+    assert [item(result, name).score for name in EXERCISES] == [10, 10, 10]
+    assert (item(result, NAME).checks[0].passed, result.notes) == (True, ())
+
+
+def test_a_file_with_work_wins_over_the_notebook_with_a_note(mark):
+    files = {"he.py": wrong("he")[0], "answers.toml": f'[{NAME}]\nq1 = "a"'}
+    result = mark(**files, **{FILE: solved().choose(q1='"c"').text()})
+    assert item(result, "he").score < 10
+    assert result.notes == (
+        "Marked in place of the notebook's answer: he.py.",
+        "answers.toml was marked, not the notebook's quiz answers.",
+    )
+
+
+def test_a_comparison_is_no_quiz_answer(mark):
+    work = untouched().choose(q1='"c"').add(f'{NAME}_q1 == "a"')
+    assert item(mark(work), NAME).checks[0].passed
+
+
+def test_an_answer_in_a_cell_that_is_not_marked_gets_a_note(mark):
+    work = untouched().answer(forward=right("forward"))
+    work.cell("answer-forward")["cell_type"] = "markdown"
+    work.cell("test-he")["source"] = right("he")
+    forward, he = mark(work).notes
+    assert "forward is in cell 8, which is not a code cell" in forward
+    assert "he is in cell 12, which holds the checks" in he
 
 
 def test_a_syntax_error_fails_its_own_exercise_with_its_line(mark):

@@ -1,5 +1,6 @@
 """Whatever a download's files are called, each learner is read or refused, and nobody is lost."""
 
+import re
 import zipfile
 from contextlib import suppress
 
@@ -36,6 +37,8 @@ PIECES += ["submission_1", "submission_metadata.yml"]
 names = st.lists(
     st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join), unique=True
 )
+# Canvas puts no folders in its download.
+flat_names = names.map(lambda files: {re.sub(r"[/\\]", "_", name) for name in files}).map(sorted)
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
 
@@ -73,8 +76,9 @@ def test_a_class(zipped, files):
 
 
 @seeded
-@given(names)
+@given(flat_names)
 @example(["/../../he.py"])
+@example(["_7_assignsubmission_file", "a_assignsubmission_file_b", "\n_assignsubmission_file"])
 def test_no_name_that_one_learner_picks_keeps_another_from_being_marked(zipped, files):
     download = zipped([*(f"eve_900_4_{name}" for name in files), "zoe_901_5_he.py"])
     with open_download(download, COURSE, []) as cohort:

@@ -150,9 +150,11 @@ def test_the_feedback_workflow_marks_a_learners_repository(tmp_path, service):
 def test_the_official_workflow_marks_the_deadline_commits(tmp_path, service):
     deadline = commit(tmp_path / "ada", {"exercises/parameters.py": WRONG})
     commit(tmp_path / "ada", {"exercises/parameters.py": RIGHT})
-    newest = commit(tmp_path / "bo", {"exercises/parameters.py": RIGHT})
+    commit(tmp_path / "bo", {"exercises/parameters.py": RIGHT})
+    newest = commit(tmp_path / "bo", {".gitattributes": "*.py export-ignore"})
     url = tmp_path.as_uri()
-    learners = f"\ufeff# id url\r\nada {url}/ada {deadline}\r\n\r\nbo {url}/bo\r\ncy {url}/gone"
+    learners = f"\ufeff# id url\r\nada {url}/ada {deadline}\r\n\r\nbo {url}/bo # late\r\n"
+    learners += f"cy {url}/gone"
     files = {"learners.txt": learners, "collect.sh": (PASTE / "collect.sh").read_bytes()}
     staff = write_files(copy_course(tmp_path / "staff"), files)
     done = run_steps(f"{service}-official.yml", staff)

@@ -168,3 +168,13 @@ def test_a_download_is_marked_and_its_strays_are_listed(tmp_path):
     assert "Files that match no one\n  stray.py" in done.stdout
     assert "de_la_cruzjosé_102 (late)" in done.stdout
     assert done.returncode == 1
+
+
+def test_of_a_file_that_was_uploaded_to_canvas_twice_the_later_is_marked(tmp_path):
+    files = {"ada_1_9_parameters.py": WRONG, "ada_1_10_parameters-1.py": RIGHT}
+    files |= {"bo_2_11_parameters.py": WRONG, "bo_2_12_parameters (1).py": RIGHT}
+    with open_download(write_files(tmp_path, files), COURSE, []) as cohort:
+        ada, bo = (entry.read(COURSE, entry.id) for entry in cohort.entries)
+    assert ada.modules["parameters"][0].text == RIGHT
+    assert ada.notes == ("parameters-1.py was marked, not parameters.py.",)
+    assert "differ" in bo.unreadable

@@ -102,3 +102,11 @@ def test_a_regrade_reuses_the_seed_and_lists_whose_marks_changed(tmp_path):
     assert second["changes"][0] == change
     refused = grader("run", "--regrade", "report.json", "--seed", "1", cwd=tmp_path)
     assert (refused.returncode, "leave out --seed" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("marked", ["class/ada", "--class=class"])
+def test_a_report_never_replaces_work(tmp_path, marked):
+    work = "class/ada/parameters.py"
+    done = grader("run", marked, "--json", work, cwd=write_files(tmp_path, CLASS))
+    assert (done.returncode, "part of the work" in done.stderr) == (2, True)
+    assert (tmp_path / work).read_text(encoding="utf-8") == RIGHT

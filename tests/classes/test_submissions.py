@@ -102,6 +102,27 @@ def test_work_that_was_passed_over_is_named(tmp_path):
     assert "rest.zip" in found.notes[1]
 
 
+@pytest.mark.parametrize("stub", [COURSE.stub("he"), "# Ada\n" + COURSE.stub("he"), "\n"])
+@pytest.mark.parametrize(
+    ("blank", "worked"), [("he.py", "he (1).py"), ("exercises/he.py", "he.py"), ("he.py", "all.py")]
+)
+def test_a_stub_hides_no_work(tmp_path, stub, blank, worked):
+    found = read(tmp_path, {blank: stub, worked: solution("he")})
+    assert source(found, "he") == solution("he")
+    assert found.notes == (f"{worked} was marked, not {blank}.",)
+
+
+def test_blank_answers_hide_none(tmp_path):
+    files = {"answers.toml": '[feedforward]\nq1 = ""  # a letter', "answers (1).toml": KEY}
+    assert read(tmp_path, files).answers == KEY.encode()
+
+
+def test_an_oversized_module_costs_only_itself(tmp_path):
+    found = read(tmp_path, {"he.py": "#" * 2**21, "parameters.py": RIGHT})
+    assert source(found) == RIGHT
+    assert "he.py is too large" in found.modules["he"][0].problem
+
+
 REFUSED = {
     "nothing": ({"essay.pdf": "x"}, "course feedforward was recognised.*found essay.pdf"),
     "copies": ({"parameters.py": RIGHT, "parameters (1).py": WRONG}, "same exercise and differ"),
@@ -112,7 +133,8 @@ REFUSED = {
     "climbing": ({"a.zip": zipped({"../parameters.py": RIGHT})}, "outside its folder"),
     "backslash": ({"a.zip": zipped({"..\\parameters.py": RIGHT})}, "outside its folder"),
     "absolute": ({"a.zip": zipped({"/tmp/parameters.py": RIGHT})}, "outside its folder"),
-    "large": ({"a.zip": zipped({"parameters.py": "#" * 2**21})}, "too large"),
+    "large": ({"parameters.py": "#" * 600_000, "he.py": "#" * 600_000}, "too large"),
+    "foreign": ({"answers.toml": '[other]\nq1 = "a"'}, "was recognised.*--course DIR"),
     "many": ({"a.zip": zipped({f"{n}": "" for n in range(10_001)})}, "more than 10,000 files"),
     "index": ({"a.zip": zipped({f".{n:060000}": "" for n in range(150)})}, "too many files"),
     "deep zip": ({"a.zip": zipped({"a/" * 40 + "he.py": ""})}, "more than 32 deep"),
