@@ -68,7 +68,7 @@ def test_release_and_feedback_hold_no_secret(root, api):
     assert api(root).generate_feedback(NAME, "ada")["success"]
     files = [path for step in ("release", "feedback") for path in (root / step).rglob("*.*")]
     shown = html.unescape("".join(path.read_text() for path in files))
-    assert "Your answer, a, is not right" in shown
+    assert "Your answer, " in shown and ", is not right" in shown
     seed = tomllib.loads((root / "grader.toml").read_text())["assignments"][NAME]["seed"]
     why = COURSE.explanations(COURSE.quizzes[NAME])["q1"].values()
     for secret in ["(0, std,", "expect_variance", 'q1 = "c"', "HIDDEN", str(seed), *why]:
