@@ -37,14 +37,13 @@ class _Instance:
 
 
 class Host:
-    loader: Loader
-
     def __init__(
         self, send: Callable[[bytes], None], receive: Callable[[], bytes], prefix: str = PACKAGE
     ) -> None:
         self._send = send
         self._receive = receive
-        self._prefix = prefix
+        self.loader = Loader({}, (), prefix)
+        self.loader.announce = partial(self._tell, "at")
         self._objects: dict[int, object] = {}
         self._numbers = itertools.count()
         self._output = Output()
@@ -98,9 +97,7 @@ class Host:
         borrowed: dict[str, list[str]],
     ) -> list[object]:
         chunks = {module: [Chunk(*chunk) for chunk in parts] for module, parts in sources.items()}
-        self.loader = Loader(chunks, packages, self._prefix)
-        self.loader.avoid = avoid
-        self.loader.announce = partial(self._tell, "at")
+        self.loader.sources, self.loader.packages, self.loader.avoid = chunks, packages, avoid
         self.loader.replacements = {
             module: {function: partial(self._ask, module, function) for function in functions}
             for module, functions in borrowed.items()

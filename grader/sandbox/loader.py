@@ -31,7 +31,7 @@ class Loader:
 
     def __init__(self, sources: Modules, packages: Collection[str], prefix: str = PACKAGE) -> None:
         self.sources = sources
-        self.packages = {name.partition(".")[0] for name in packages} | {"numpy"}
+        self.packages = packages
         self.loaded: dict[str, ModuleType] = {}
         self.skipped: list[BaseException] = []
         """What each top-level statement or notebook cell that failed raised."""
@@ -75,7 +75,10 @@ class Loader:
         return name in self.sources and not self._is_allowed(name)
 
     def _is_allowed(self, name: str) -> bool:
-        return name in self.packages or name in sys.stdlib_module_names
+        return name in sys.stdlib_module_names or name in self._allowed_packages()
+
+    def _allowed_packages(self) -> set[str]:
+        return {"numpy", *(name.partition(".")[0] for name in self.packages)}
 
     def _parse(self, chunks: Sequence[Chunk]) -> Iterator[tuple[Chunk, ast.Module]]:
         answer = [chunk for chunk in chunks if not chunk.fills_gaps][-1:]
@@ -137,7 +140,7 @@ class Loader:
             return builtins.__import__(name, globals, locals, fromlist or (), level)
         raise ModuleNotFoundError(
             f"{top} is not one of your files, and the course allows only "
-            f"{', '.join(sorted(self.packages))} and the standard library"
+            f"{', '.join(sorted(self._allowed_packages()))} and the standard library"
         )
 
     def _import_own(self, name: str) -> ModuleType:

@@ -20,7 +20,7 @@ import numpy as np
 
 from grader.sandbox import kernel
 from grader.sandbox.limits import CannotConfine, Limits, MissingPackage
-from grader.sandbox.serving import serve, warm_up
+from grader.sandbox.serving import Service, warm_up
 
 _MAX_OPEN_FILES = 64
 
@@ -76,6 +76,7 @@ class _Server:
                 restrict_files(settings["secrets"], settings["landlock_rights"])
                 kernel.drop_capabilities()
                 self._try_confinement()
+        self._service = Service()
         gc.freeze()  # else each child's first collection would copy every page
 
     def _try_confinement(self) -> None:
@@ -129,4 +130,4 @@ class _Server:
             resource.setrlimit(kind, (limit, limit))
         if self._filter:
             kernel.load_filter(self._filter)
-        serve(connection)
+        self._service.run(connection)

@@ -65,32 +65,45 @@ def _rehearse() -> None:
         host.loader.close()
 
 
-def serve(connection: socket.socket) -> NoReturn:
-    """Say that we are ready, then answer requests until the other side hangs up."""
-    incoming = connection.makefile("rb")
+class Service:
+    """Answers requests. It is made before the forks: each page that a child writes is copied."""
 
-    def receive() -> bytes:
-        header = incoming.read(wire.HEADER.size)
-        if not header:
-            os._exit(0)
-        return header + incoming.read(wire.message_size(header) - len(header))
+    _connection: socket.socket
 
-    def last_words(number: int, frame: FrameType | None) -> None:
+    def __init__(self) -> None:
+        self._host = Host(self._send, self._receive)
+        sys.meta_path.append(_OwnModules(self._host))
+        if sys.platform != "win32":
+            signal.signal(signal.SIGUSR1, self._last_words)
+
+    def run(self, connection: socket.socket) -> NoReturn:
+        """Say that we are ready, then answer until the other side hangs up."""
+        self._connection = connection
         try:
-            host.report_stuck(frame)
+            self._send(os.getpid().to_bytes(4))
+            while True:
+                self._host.handle(self._receive())
         finally:
             os._exit(1)
 
-    host = Host(connection.sendall, receive)
-    sys.meta_path.append(_OwnModules(host))
-    if sys.platform != "win32":
-        signal.signal(signal.SIGUSR1, last_words)
-    try:
-        connection.sendall(os.getpid().to_bytes(4))
-        while True:
-            host.handle(receive())
-    finally:
-        os._exit(1)
+    def _send(self, message: bytes) -> None:
+        self._connection.sendall(message)
+
+    def _receive(self) -> bytes:
+        """The other side sends one message at a time, so all that comes belongs to this one."""
+        parts, size, wanted = [], 0, wire.HEADER.size
+        while size < wanted:
+            parts.append(self._connection.recv(2**16) or os._exit(0))
+            size += len(parts[-1])
+            if wanted == wire.HEADER.size <= size:
+                wanted = wire.message_size(b"".join(parts))
+        return b"".join(parts)
+
+    def _last_words(self, number: int, frame: FrameType | None) -> None:
+        try:
+            self._host.report_stuck(frame)
+        finally:
+            os._exit(1)
 
 
 class _OwnModules:

@@ -7,7 +7,7 @@ import sys
 import threading
 
 from grader.sandbox.limits import MissingPackage
-from grader.sandbox.serving import serve, warm_up
+from grader.sandbox.serving import Service, warm_up
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     connection.connect(("127.0.0.1", settings["port"]))
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     connection.sendall(settings["token"].encode())
-    serve(connection)
+    Service().run(connection)
 
 
 def _exit_when_closed(lifeline: int) -> None:

@@ -3,8 +3,8 @@
 import json
 import sys
 
-from benchmarks.cohort import EXERCISES, make_class, write_class
-from benchmarks.timing import CORES, median, report, timed, timed_on_all_cores
+from benchmarks.cohort import EXERCISES, Learner, make_class, write_class
+from benchmarks.timing import CORES, median, report, shown, timed, timed_on_all_cores
 from support import BIN, ROOT
 
 ONLY = [word for name in EXERCISES for word in ("--only", name)]
@@ -54,6 +54,10 @@ def main(scratch):
     shares = [[*alone, *folders[core::CORES]] for core in range(CORES)]
     theirs = median(lambda: timed_on_all_cores(shares), 3)
     report("grader run, class of 200", ours, "the checks alone", theirs, "at most 4× its time")
+
+    # A module that defines nothing gets its process and no call: what isolation alone costs.
+    empty = [Learner(f"e{n}", dict.fromkeys(EXERCISES, "pass"), set(EXERCISES)) for n in range(200)]
+    print(f"grader run, 200 with nothing to call: {shown(run_class(scratch / 'empty', empty)[1])}")
 
     for kind, wrong_share in (("right", 0), ("wrong", 1)):
         (folder,) = write_class(scratch / kind, make_class(1, wrong_share=wrong_share))
