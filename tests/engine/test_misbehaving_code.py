@@ -34,7 +34,6 @@ def failures(item):
         ("return (row for row in z)", "a generator object"),
         ("print(z)", "None came back"),
         ("raise type('Skipped', (BaseException,), {})()", "Skipped"),
-        ("import os; os.closerange(3, 64); __import__('time').sleep(99)", "closed the grader's"),
     ],
 )
 def test_a_bad_function_costs_only_its_own_checks(mark, body, told):
@@ -52,8 +51,8 @@ def test_a_bad_function_costs_only_its_own_checks(mark, body, told):
         ("sum(range(10**12))", "endless loop"),
     ],
 )
-def test_a_second_overrun_ends_the_exercise_and_earned_marks_stay(mark, body, told):
-    item = mark(activations=f"{RIGHT}\ndef tanh(z):\n    {body}\n")
+def test_a_second_overrun_ends_the_exercise_and_earned_marks_stay(mark_impatiently, body, told):
+    item = mark_impatiently(activations=f"{RIGHT}\ndef tanh(z):\n    {body}\n")
     first, second, *rest = failures(item)
     assert told in first.message
     assert told in second.message
@@ -64,11 +63,11 @@ def test_a_second_overrun_ends_the_exercise_and_earned_marks_stay(mark, body, to
     assert len(item.output.encode()) < 65 * 1024
 
 
-def test_one_overrun_costs_one_check_and_shows_the_loop(mark):
+def test_one_overrun_costs_one_check_and_shows_the_loop(mark_impatiently):
     source = (
         f"{RIGHT}\ndef relu(z):\n    n = 0\n    while z.any():\n        n += 1\n        n -= 1\n"
     )
-    (failure,) = failures(mark(activations=source))
+    (failure,) = failures(mark_impatiently(activations=source))
     assert failure.id == "relu"
     assert source.split("\n")[failure.line - 1] == "    while z.any():"
 
@@ -83,22 +82,28 @@ def test_one_overrun_costs_one_check_and_shows_the_loop(mark):
         ("import ctypes; ctypes.string_at(0)", "crashed Python"),
         ("import matplotlib.pyplot as plt, math", "matplotlib is not one of your files"),
         ("big = bytearray(10**10)", "MemoryError"),
-        ("for n in range(10**6): globals()[n] = bytearray(10**6)", "out of memory"),
+        ("for n in range(10**6): globals()[n] = bytes(10**7)", "out of memory"),
         ("assert 1 == 2", "AssertionError"),
     ],
 )
-def test_a_bad_top_level_statement_is_skipped_and_reported(mark, statement, told):
-    item = mark(he=f"{statement}\n{solution('he')}")
+def test_a_bad_top_level_statement_is_skipped_and_reported(mark_impatiently, statement, told):
+    item = mark_impatiently(he=f"{statement}\n{solution('he')}")
     assert item.score == 10
     (note,) = item.notes
     assert note.startswith("exercises/he.py, line 1 was skipped")
     assert told in note
 
 
-def test_an_endless_loop_in_a_module_imported_late_is_skipped_too(mark):
+def test_an_endless_loop_in_a_module_imported_late_is_skipped_too(mark_impatiently):
     late = "def pre_activation(W, a, b):\n    import helper\n    return helper.f(W, a, b)\n"
-    item = mark(layer=late, helper="while True: pass\nf = lambda W, a, b: W @ a + b\n")
+    item = mark_impatiently(layer=late, helper="while True: pass\nf = lambda W, a, b: W @ a + b\n")
     assert item.score == 10
+
+
+def test_closing_the_connection_is_not_taken_for_a_kill_from_outside(mark_impatiently):
+    source = f"{RIGHT}\ndef relu(z):\n    import os, time; os.closerange(3, 64); time.sleep(99)\n"
+    (failure,) = failures(mark_impatiently(activations=source))
+    assert "closed the grader's own connection" in failure.message
 
 
 def test_a_print_flood_costs_nothing_and_is_cut(mark):

@@ -109,14 +109,14 @@ def test_constant_kills_are_a_grader_error_not_a_zero(marker):
     assert "killed from outside" in result.message
 
 
-def test_time_in_which_the_code_is_kept_from_running_is_not_the_learners(marker):
+def test_time_in_which_the_code_is_kept_from_running_is_not_the_learners(impatient_marker):
     def pause(process):
         process.suspend()
-        time.sleep(2 * marker.course.limits.call_clock_seconds)
+        time.sleep(2 * impatient_marker.course.limits.call_clock_seconds)
         process.resume()
 
     stop = interfering(pause, times=1)
-    item = marker.mark_exercise(SLOW, "he", 1)
+    item = impatient_marker.mark_exercise(SLOW, "he", 1)
     stop.set()
     assert (item.score, item.notes) == (10, ())
 
