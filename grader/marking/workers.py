@@ -38,7 +38,7 @@ def run_tasks(
 
     def hand_out() -> None:
         while len(busy) < jobs and (task := ready.popleft() if ready else next(fresh, None)):
-            worker = idle.pop() if idle else _Worker(setup)
+            worker = idle.pop() if idle else _Worker(setup, _own_core(jobs, busy.values()))
             busy[worker.connection] = worker
             worker.give(task)
         if not ready:  # read one ahead, so that no worker waits for the disk
@@ -71,14 +71,24 @@ def run_tasks(
                 step(worker)
 
 
+def _own_core(jobs: int, others: Iterable["_Worker[Any, Any]"]) -> int | None:
+    """A worker and its learner take turns, which is quicker if they stay on one core.
+
+    With fewer workers than cores, the system is left to find the free ones.
+    """
+    cores = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+    return min(cores - {other.core for other in others}) if len(cores) == jobs else None
+
+
 class _Worker(Generic[Task, Result]):
     task: tuple[int, Task]
 
-    def __init__(self, setup: Setup[Task, Result]) -> None:
+    def __init__(self, setup: Setup[Task, Result], core: int | None) -> None:
+        self.core = core
         self.connection, theirs = multiprocessing.Pipe()
         # Forked, so that the suites are imported and collected once for all workers.
         context = multiprocessing.get_context("fork")
-        arguments = (setup, theirs, self.connection, os.getpid())
+        arguments = (setup, theirs, self.connection, os.getpid(), core)
         self._process = context.Process(target=_work, args=arguments, daemon=True)
         # Blocked until the worker is ready for one.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -104,11 +114,18 @@ class _Worker(Generic[Task, Result]):
 
 
 def _work(
-    setup: Setup[Task, Result], connection: Connection, parents_end: Connection, parent: int
+    setup: Setup[Task, Result],
+    connection: Connection,
+    parents_end: Connection,
+    parent: int,
+    core: int | None,
 ) -> None:
     parents_end.close()  # so that the parent's death ends the connection
     if sys.platform == "linux":
         die_with_parent(parent)
+        if core is not None:
+            with suppress(OSError):  # some containers forbid it
+                os.sched_setaffinity(0, {core})
     signal.signal(signal.SIGINT, lambda *_: None)  # the parent decides what Ctrl-C means
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     try:

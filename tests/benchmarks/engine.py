@@ -55,7 +55,7 @@ def main(scratch):
     theirs = median(lambda: timed_on_all_cores(shares), 3)
     report("grader run, class of 200", ours, "the checks alone", theirs, "at most 4× its time")
 
-    # A module that defines nothing gets its process and no call: what isolation alone costs.
+    # A module that defines nothing gets its process, and then fails each check at once.
     empty = [Learner(f"e{n}", dict.fromkeys(EXERCISES, "pass"), set(EXERCISES)) for n in range(200)]
     print(f"grader run, 200 with nothing to call: {shown(run_class(scratch / 'empty', empty)[1])}")
 

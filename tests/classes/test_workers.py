@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import signal
 from contextlib import nullcontext
+from functools import partial
 
 import pytest
 
@@ -66,3 +67,14 @@ def test_a_containers_limits_set_the_number_of_workers(tmp_path, monkeypatch, li
         controllers = groups.readline().split(":")[1]
     write_files(tmp_path / controllers, limit)
     assert default_jobs(512, tmp_path) == 1
+
+
+def test_with_a_worker_for_each_core_each_keeps_to_its_own():
+    cores = os.sched_getaffinity(0)
+
+    def kept_to(jobs):
+        setup = partial(nullcontext, lambda _: frozenset(os.sched_getaffinity(0)))
+        return {result for _, result in run_tasks(range(jobs), setup, jobs, str)}
+
+    assert kept_to(len(cores)) == {frozenset([core]) for core in cores}
+    assert kept_to(len(cores) + 1) == {frozenset(cores)}
