@@ -1,12 +1,17 @@
 """The report: what marking produces, and every output format reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 REPORT_FORMAT = 1
 ONLY_LOADED = "loads"
 """The id of the one check of an exercise that, in a kit, has no visible examples."""
+
+
+def total_marks(marks: Iterable[float]) -> float:
+    """Rounded, so that full marks always add up to exactly the maximum."""
+    return round(float(sum(marks)), 6)
 
 
 @dataclass(frozen=True, slots=True)

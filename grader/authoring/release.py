@@ -5,13 +5,13 @@ from pathlib import Path
 
 from grader.authoring.recutting import drifted_stubs
 from grader.course import Course, load_course
+from grader.course.answers import ANSWERS_FILE
 from grader.course.course import MANIFEST, PUBLIC_FOLDERS
 from grader.course.stubs import BEGIN
 from grader.errors import CourseError, UsageError
 from grader.files import write_atomically
 from grader.marking.runs import open_marker
 from grader.marking.stubs import refuse_earning_stubs
-from grader.quiz.sheet import ANSWERS_FILE
 from grader.sandbox.launch import Confinement
 from grader.text import listed
 from grader.workspace import edited_stubs

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from grader.course import Course
+from grader.course.answers import ANSWERS_FILE
 from grader.results import CheckResult, ItemResult
 from grader.submissions import Submission
-from grader.submissions.roles import ANSWERS
 
 
 def _is_set(name: str) -> bool:
@@ -51,7 +51,7 @@ def locate(
     file, line = (check.file, check.line) if check.file in own else (None, None)
     if item.kind == "quiz":
         text = (submission.answers or b"").decode(errors="replace")
-        file, line = ANSWERS, _line_of(rf"^[ \t]*{re.escape(check.id)}[ \t]*=", text, item.id)
+        file, line = ANSWERS_FILE, _line_of(rf"^[ \t]*{re.escape(check.id)}[ \t]*=", text, item.id)
     elif not file and (chunks := submission.modules.get(item.id)):
         # A wrong value has no line of its own: point at the function that gave it.
         names = course.names[item.id]

@@ -6,6 +6,7 @@ import re
 from grader.course.models import Question
 from grader.text import listed, shortened
 
+ANSWERS_FILE = "answers.toml"
 Answer = str | list[str] | float
 """A letter, sorted letters, or a number, by the kind of question."""
 

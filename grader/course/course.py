@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from grader.course.answers import Answer, read_answer
+from grader.course.answers import ANSWERS_FILE, Answer, read_answer
 from grader.course.lessons import Lesson, read_lesson
 from grader.course.models import Exercise, Manifest, Mistake, MistakeFile, Quiz, QuizFile
 from grader.course.reading import read_model, read_text, read_toml
@@ -86,6 +86,10 @@ class Course:
         pristine = self.root / PRISTINE_STUBS / f"{exercise}.py"
         return read_text(pristine if pristine.exists() else self.stub_path(exercise))
 
+    def is_stub(self, exercise: str, source: str) -> bool:
+        """Apart from white space, which editors and git change by themselves."""
+        return source.split() == self.stub(exercise).split()
+
     @cached_property
     def names(self) -> dict[str, list[str]]:
         """The functions and classes that each exercise asks for."""
@@ -127,7 +131,7 @@ class Course:
         return source
 
     def key(self, quiz: Quiz) -> dict[str, Answer]:
-        path = self.solutions / "answers.toml"
+        path = self.solutions / ANSWERS_FILE
         table = read_toml(path).get(quiz.id)
         if not isinstance(table, dict):
             raise CourseError(f"{path}: [{quiz.id}] is missing: add it, with each question's key")

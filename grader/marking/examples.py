@@ -19,8 +19,8 @@ def example_outcomes(course: Course, session: Session) -> list[Outcome]:
             Outcome(f"example_{n}", f"visible example {n}", 0.0, attempt_example(steps, session))
             for n, steps in enumerate(examples, start=1)
         ]
-    texts = [chunk.text.split() for chunk in session.program.modules.get(name, ())]
-    if texts == [course.stub(name).split()]:
+    chunks = session.program.modules.get(name, ())
+    if len(chunks) == 1 and course.is_stub(name, chunks[0].text):
         failure: Failure | None = Failure("This is still the stub.", not_started=True)
     else:
         session.note("This exercise has no visible examples, so your answer was not tried.")

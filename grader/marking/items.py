@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from grader.course import Exercise
-from grader.results import CheckResult, ItemResult
+from grader.results import CheckResult, ItemResult, total_marks
 from grader.sandbox.limits import MAX_PRINTED_BYTES
 from grader.suite.failure import Failure
 from grader.suite.session import Session
@@ -32,8 +32,8 @@ def exercise_result(
         title=exercise.title,
         kind="exercise",
         status="not_started" if untouched else "failed" if failures else "passed",
-        score=round(float(sum(outcome.points for outcome in outcomes if not outcome.failure)), 6),
-        max_score=round(float(sum(outcome.points for outcome in outcomes)), 6),
+        score=total_marks(outcome.points for outcome in outcomes if not outcome.failure),
+        max_score=total_marks(outcome.points for outcome in outcomes),
         checks=tuple(map(_check_result, outcomes)),
         notes=tuple(map(_steady, session.notes)),
         output=_output(session.printed),

@@ -15,7 +15,7 @@ from grader.marking.knowledge import Knowledge
 from grader.marking.sandboxes import sandbox_errors
 from grader.marking.suites import collect
 from grader.quiz.scoring import score_quiz
-from grader.results import ItemResult, SubmissionResult
+from grader.results import ItemResult, SubmissionResult, total_marks
 from grader.sandbox.launch import Launcher
 from grader.sandbox.limits import Interference
 from grader.sandbox.loader import Place
@@ -42,7 +42,7 @@ class Rubric:
     def __init__(self, course: Course, only: Sequence[str] = ()) -> None:
         self.course = course
         self.items = course.select(only)
-        self.max_score = round(float(sum(item.points for item in self.items)), 6)
+        self.max_score = total_marks(item.points for item in self.items)
         exercises = [item.id for item in self.items if isinstance(item, Exercise)]
         quizzes = [item for item in self.items if isinstance(item, Quiz)]
         if not course.has_solutions:
@@ -99,7 +99,7 @@ class Marker:
         except Exception as error:
             reason = f"The grader failed, and gave no mark: {type(error).__name__}: {error}"
             return SubmissionResult(name, "grader_error", None, most, message=reason)
-        score = round(float(sum(item.score for item in items)), 6)
+        score = total_marks(item.score for item in items)
         return SubmissionResult(name, "graded", score, most, items, notes=submission.notes)
 
     def mark_exercise(

@@ -12,7 +12,7 @@ from grader.course import Course
 from grader.errors import UsageError
 from grader.marking.capacity import default_jobs
 from grader.marking.sandboxes import start_sandbox
-from grader.results import REPORT_FORMAT, Report, SubmissionResult
+from grader.results import REPORT_FORMAT, Report, SubmissionResult, total_marks
 from grader.sandbox.launch import Confinement
 from grader.submissions import Submission
 
@@ -56,7 +56,7 @@ class Run:
             )
         self.course, self.only, self.seed, self.confinement = course, only, seed, confinement
         self.items = course.select(only)
-        self.max_score = round(float(sum(item.points for item in self.items)), 6)
+        self.max_score = total_marks(item.points for item in self.items)
         self.confined = confinement is Confinement.REQUIRED
         """False until it is known, where confinement is not required."""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from grader.course import Course
+from grader.course.course import MANIFEST
 from grader.errors import CourseError, GraderError, UsageError
 from grader.sandbox.launch import Confinement, Launcher, Settings, start_launcher
 from grader.sandbox.limits import CannotConfine, Interference, MissingPackage
@@ -28,9 +29,7 @@ def sandbox_errors(course: Course) -> Iterator[None]:
     try:
         yield
     except MissingPackage as error:
-        raise CourseError(
-            f"{course.root / 'exercises' / 'course.toml'}: packages: {error}: install it"
-        ) from None
+        raise CourseError(f"{course.root / MANIFEST}: packages: {error}: install it") from None
     except CannotConfine as error:
         raise UsageError(
             f"Submitted code can't be confined on this machine: {error}.\n"

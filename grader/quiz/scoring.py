@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from grader.course import Question, Quiz
-from grader.course.answers import Answer, is_right, read_answer, show_answer
-from grader.quiz.sheet import ANSWERS_FILE, UnreadableAnswers, parse_sheet, written_answers
+from grader.course.answers import ANSWERS_FILE, Answer, is_right, read_answer, show_answer
+from grader.quiz.sheet import UnreadableAnswers, parse_sheet, written_answers
 from grader.results import CheckResult, ItemResult
 from grader.text import listed, one_line
 

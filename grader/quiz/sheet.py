@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from grader.course import Quiz
+from grader.course.answers import ANSWERS_FILE
 
-ANSWERS_FILE = "answers.toml"
 MAX_ANSWERS_BYTES = 64 * 1024
 _BARE_LETTERS = re.compile(
     r"^([^=#]+=\s*)[“‘]?([a-i](?:, ?[a-i])*)[”’]?(?=\s*(#|$))", re.IGNORECASE

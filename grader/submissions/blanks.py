@@ -14,7 +14,7 @@ def is_stub(module: Chunk, exercise: str, course: Course) -> bool:
     """An empty file counts as one."""
     if module.problem or "NotImplementedError" not in module.text:
         return not (module.problem or module.text.strip())
-    if module.text.split() == course.stub(exercise).split():
+    if course.is_stub(exercise, module.text):
         return True
     from grader.submissions.notebook_code import Code  # seldom needed
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from grader.course.answers import ANSWERS_FILE
 from grader.submissions.submission import Unreadable
 
 MAX_FILES = 10_000
@@ -77,7 +78,7 @@ def folder_files(root: Path) -> list[File]:
 def own_files(root: Path) -> list[File]:
     """A workspace's modules and answers, without a walk through all else that is kept there."""
     root = root.resolve()
-    found = sorted([*root.glob("exercises/*.py"), *root.glob("*.py"), *root.glob("answers.toml")])
+    found = sorted([*root.glob("exercises/*.py"), *root.glob("*.py"), *root.glob(ANSWERS_FILE)])
     return [
         File(PurePosixPath(path.relative_to(root).as_posix()), partial(_read_file, path, root))
         for path in found

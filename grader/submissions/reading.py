@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from grader.course import Course
+from grader.course.answers import ANSWERS_FILE
 from grader.sandbox.source import Chunk
 from grader.submissions.archives import Opener, with_zips_opened
 from grader.submissions.blanks import is_blank_sheet, is_foreign_sheet, is_stub
 from grader.submissions.files import File, folder_files, single_file
 from grader.submissions.roles import (
-    ANSWERS,
     Roles,
     home,
     is_python,
@@ -72,10 +72,10 @@ def _recognise(files: list[File], course: Course, name: str) -> Submission:
     for file, (path, role) in zip(files, roles, strict=True):
         if home(path) == top:
             here[role].append(file)
-        elif role == ANSWERS and path.parent in top.parents:  # beside a zip of the modules
+        elif role == ANSWERS_FILE and path.parent in top.parents:  # beside a zip of the modules
             sheets.append(file)
     reader = SourceReader(top, course)
-    answers = reader.answers(here.pop(ANSWERS, sheets))
+    answers = reader.answers(here.pop(ANSWERS_FILE, sheets))
     others = [file for file in here.pop(None, []) if is_python(file.path)]
     named = {str(role): reader.module(str(role), copies) for role, copies in here.items()}
     helpers = [reader.helper(file) for file in others]
@@ -89,7 +89,7 @@ def _recognise(files: list[File], course: Course, name: str) -> Submission:
     if found := _from_notebooks(files, course, required=modules.keys() <= stubs and not exports):
         reader.notes += _add_notebook(modules, stubs, found)
         if found.answers and answers is not None and not is_blank_sheet(answers):
-            reader.notes.append(f"{ANSWERS} was marked, not the notebook's quiz answers.")
+            reader.notes.append(f"{ANSWERS_FILE} was marked, not the notebook's quiz answers.")
         elif found.answers or answers is None:
             answers = found.answers
         if found.modules and exports:
@@ -185,7 +185,7 @@ def _adopt_missing(modules: _Modules, others: list[Chunk], course: Course) -> No
 
 def _passed_over(roles: Roles, missing: set[str], *, has_answers: bool) -> Iterator[str]:
     """Names the files that may hold the work which seems to be missing."""
-    wanted = missing if has_answers else {*missing, ANSWERS}
+    wanted = missing if has_answers else {*missing, ANSWERS_FILE}
     if astray := [str(path) for path, role in roles if role in wanted]:
         yield f"Not marked, since it lies apart from the other work: {listed(astray)}."
     if missing and (zips := [str(path) for path, _ in roles if path.suffix.lower() == ".zip"]):
@@ -193,7 +193,7 @@ def _passed_over(roles: Roles, missing: set[str], *, has_answers: bool) -> Itera
 
 
 def _nothing_recognised(files: list[File], helpers: list[Chunk], course: Course) -> Unreadable:
-    expected = f"{next(iter(course.exercises))}.py" if course.exercises else ANSWERS
+    expected = f"{next(iter(course.exercises))}.py" if course.exercises else ANSWERS_FILE
     found = listed(str(file.path) for file in files) or "no files"
     problems = [chunk.problem for chunk in helpers if chunk.problem]
     return Unreadable(

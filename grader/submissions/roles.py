@@ -4,11 +4,11 @@ import re
 from pathlib import PurePosixPath
 
 from grader.course import Course
+from grader.course.answers import ANSWERS_FILE
 from grader.submissions.files import File
 from grader.submissions.submission import Unreadable
 from grader.text import listed
 
-ANSWERS = "answers.toml"
 Roles = list[tuple[PurePosixPath, str | None]]
 _CANVAS_SUFFIX = r"-\d{1,4}|-[0-9a-f]{8}-[0-9a-f-]{27}"
 # What a browser, a file manager or an LMS adds to the name of a second copy.
@@ -24,8 +24,8 @@ def role_of(name: str, course: Course) -> str | None:
         plain = re.sub(r"[ -]", "_", written.strip())
         if suffix == "py" and plain in course.exercises:
             return plain
-        if f"{plain}.{suffix}" == ANSWERS:
-            return ANSWERS
+        if f"{plain}.{suffix}" == ANSWERS_FILE:
+            return ANSWERS_FILE
     return None
 
 
@@ -53,7 +53,7 @@ def home(path: PurePosixPath) -> PurePosixPath:
 def top_folder(roles: Roles) -> PurePosixPath:
     """The shallowest folder that holds work. Any above it are wrappers."""
     homes = (
-        {home(path) for path, role in roles if role and role != ANSWERS}
+        {home(path) for path, role in roles if role and role != ANSWERS_FILE}
         or {home(path) for path, _ in roles if is_python(path)}
         or {home(path) for path, role in roles if role}
         or {PurePosixPath()}

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from grader.course import Quiz
-from grader.course.answers import Answer, read_answer
+from grader.course.answers import ANSWERS_FILE, Answer, read_answer
 from grader.errors import UsageError
 from grader.files import write_atomically
-from grader.quiz.sheet import ANSWERS_FILE, UnreadableAnswers, as_toml, parse_sheet, written_answers
+from grader.quiz.sheet import UnreadableAnswers, as_toml, parse_sheet, written_answers
 from grader.workspace.safekeeping import back_up, locked, set_aside
 from grader.workspace.workspace import Workspace
 
