@@ -12,7 +12,7 @@ from grader.errors import CourseError, UsageError
 from grader.files import write_atomically
 from grader.marking.runs import open_marker
 from grader.marking.stubs import refuse_earning_stubs
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.text import listed
 from grader.workspace import edited_stubs
 

@@ -1,22 +1,18 @@
 """`grader course verify`: proves that a course marks as its author means it to."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 
 from grader.authoring.guessing import guessable
 from grader.authoring.proofs import Findings, prove_mistakes, prove_solution, try_mutants
 from grader.authoring.recutting import drifted_stubs
-from grader.course import Course, Exercise, Quiz
+from grader.course import Course, Quiz
 from grader.errors import CourseError, GraderError
-from grader.marking.capacity import default_jobs
-from grader.marking.marker import Marker, Rubric
-from grader.marking.sandboxes import start_sandbox
-from grader.marking.workers import run_tasks
+from grader.marking.marker import Marker
+from grader.marking.runs import open_marker
+from grader.marking.sharing import share_out
 from grader.quiz.drills import load_drills
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.text import counted
 
 SOLUTION_SEEDS_FACTOR = 10
@@ -39,20 +35,26 @@ class Verdict:
 
 def verify(course: Course, only: Sequence[str], seeds: int, mutate: bool) -> Iterator[Verdict]:
     """A verdict on each item, as it is reached. A file that can't be read is a `CourseError`."""
-    rubric = Rubric(course, only)
-    exercises = [item.id for item in rubric.items if isinstance(item, Exercise)]
+    with open_marker(course, only, Confinement.IF_POSSIBLE) as marker:
+        yield from _exercise_verdicts(marker, seeds, mutate)
+    items = marker.rubric.items
+    yield from (_quiz_verdict(course, item) for item in items if isinstance(item, Quiz))
+
+
+def _exercise_verdicts(marker: Marker, seeds: int, mutate: bool) -> Iterator[Verdict]:
+    course = marker.course
+    exercises = list(marker.rubric.knowledge)
     _read_everything(course, exercises)
     many = range(seeds * SOLUTION_SEEDS_FACTOR)
     proofs: list[tuple[Proof, range]] = [(prove_solution, many), (prove_mistakes, range(seeds))]
     proofs += [(try_mutants, many)] * mutate
     tasks: list[Task] = [(proof, name, some) for name in exercises for proof, some in proofs]
     gathered: dict[str, list[Findings]] = {name: [] for name in exercises}
-    for position, findings in _run(tasks, rubric):
+    for position, findings in share_out(marker, _perform, tasks, len(tasks), _lost):
         gathered[tasks[position][1]].append(findings)
         while exercises and len(gathered[exercises[0]]) == len(proofs):
             name = exercises.pop(0)
             yield _exercise_verdict(course, name, gathered[name], seeds)
-    yield from (_quiz_verdict(course, item) for item in rubric.items if isinstance(item, Quiz))
 
 
 def _read_everything(course: Course, exercises: Sequence[str]) -> None:
@@ -73,20 +75,8 @@ def _read_everything(course: Course, exercises: Sequence[str]) -> None:
     load_drills(course)
 
 
-def _run(tasks: list[Task], rubric: Rubric) -> Iterator[tuple[int, Findings]]:
-    @contextmanager
-    def setup() -> Iterator[Callable[[Task], Findings]]:
-        with Marker(rubric, start_sandbox(rubric.course, Confinement.IF_POSSIBLE)) as marker:
-            yield partial(_perform, marker)
-
-    def lost(task: Task) -> Findings:
-        raise GraderError(f"a worker died every time that it tried {task[1]}")
-
-    if hasattr(os, "fork"):
-        yield from run_tasks(tasks, setup, default_jobs(rubric.course.limits.memory_mib), lost)
-    else:
-        with setup() as perform:
-            yield from enumerate(map(perform, tasks))
+def _lost(task: Task) -> Findings:
+    raise GraderError(f"a worker died every time that it tried {task[1]}")
 
 
 def _perform(marker: Marker, task: Task) -> Findings:

@@ -14,7 +14,7 @@ from grader.course import Course
 from grader.errors import GraderError, UsageError
 from grader.marking.runs import Run
 from grader.results import SubmissionResult
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
 
 _dask: Any = distributed  # it is only partly annotated
@@ -42,7 +42,7 @@ class ClusterRun(Run):
         job = Job.of(self)
         with self._connect() as client:
             try:
-                yield from self._mark(client, job, enumerate(submissions), jobs)
+                yield from self._hand_to_cluster(client, job, enumerate(submissions), jobs)
                 client.run(end_on_worker, job.name, on_error="ignore")
             except (CancelledError, OSError, RuntimeError) as error:
                 raise GraderError(f"the cluster at {self._address} was lost: {error}") from None
@@ -62,7 +62,7 @@ class ClusterRun(Run):
             raise UsageError(f"The scheduler at {self._address} has no workers.") from None
         return client
 
-    def _mark(
+    def _hand_to_cluster(
         self, client: Any, job: Job, waiting: Iterable[tuple[int, Submission]], jobs: int | None
     ) -> Generator[tuple[int, SubmissionResult], None, None]:
         # A task, not scattered data, so that the scheduler can make it again when a worker dies.

@@ -18,7 +18,7 @@ from grader.course.course import MANIFEST
 from grader.errors import UsageError
 from grader.marking.runs import Run, open_marker, versions
 from grader.results import SubmissionResult
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def mark_on_worker(job: Job, submission: Submission) -> tuple[SubmissionResult, 
     try:
         with _opening:
             marker = _markers.get(job) or _open(job)
-            confined = marker.confined
+            confined = marker.wait_for_sandbox()
         return marker.mark(submission, job.seed), confined
     except UsageError as error:
         problem = str(error).replace(str(_folders.get(job, job.root)), job.root)

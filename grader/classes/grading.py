@@ -19,7 +19,7 @@ from grader.marking.runs import Run
 from grader.marking.sandboxes import fresh_seed
 from grader.reports.terminal import Line
 from grader.results import SubmissionResult
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 
 if TYPE_CHECKING:
     from grader.classes.regrade import EarlierMarks

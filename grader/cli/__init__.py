@@ -60,6 +60,8 @@ def main() -> None:
     except Exception:
         sys.excepthook(*sys.exc_info())
         _fail("The grader failed. This is a bug in it, not in anyone's submission.", 3)
+    finally:
+        gc.freeze()  # else Python spends 50 ms on its way out, looking for garbage
 
 
 def _fail(message: str, code: int) -> None:

@@ -36,7 +36,7 @@ def print_results(workspace: "Workspace", only: Sequence[str]) -> bool:
     """Whether all passed."""
     from grader.marking.runs import open_marker
     from grader.marking.sandboxes import fresh_seed
-    from grader.sandbox.launch import Confinement
+    from grader.sandbox.settings import Confinement
     from grader.workspace.checking import check_workspace
 
     with open_marker(workspace.course, only, Confinement.IF_POSSIBLE) as marker:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 
 from grader.course import Course, Exercise, Quiz
 from grader.errors import UsageError
@@ -12,7 +12,7 @@ from grader.marking.attempts import attempt
 from grader.marking.examples import example_outcomes
 from grader.marking.items import Outcome, exercise_result
 from grader.marking.knowledge import Knowledge
-from grader.marking.sandboxes import sandbox_errors
+from grader.marking.sandboxes import TRIES, sandbox_errors
 from grader.marking.suites import collect
 from grader.quiz.scoring import score_quiz
 from grader.results import ItemResult, SubmissionResult, total_marks
@@ -24,7 +24,6 @@ from grader.submissions import Submission
 from grader.suite.plugin import derived_seed
 from grader.suite.session import Program, Session
 
-TRIES = 3
 Interrupt = Callable[[], None]
 """Called at least every 50 ms while the learner's code runs. It may raise `Cancelled`."""
 
@@ -75,9 +74,12 @@ class Marker:
         self._launcher.close()
         self.rubric.close()
 
-    @cached_property
-    def confined(self) -> bool:
-        """Waits for the sandbox, and raises if it can't be had."""
+    def branch(self) -> "Marker":
+        """One of its own, for a worker that was forked after the sandbox was ready."""
+        return Marker(self.rubric, self._launcher.branch())
+
+    def wait_for_sandbox(self) -> bool:
+        """Whether it confines code. Raises if it can't be had."""
         with sandbox_errors(self.course):
             return self._launcher.wait_until_ready()
 

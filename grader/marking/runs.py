@@ -1,19 +1,16 @@
 """Marks many submissions on all cores, and puts the results in a report."""
 
-import os
 import platform
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from functools import partial
+from collections.abc import Generator, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from grader import __version__
 from grader.course import Course
 from grader.errors import UsageError
-from grader.marking.capacity import default_jobs
 from grader.marking.sandboxes import start_sandbox
+from grader.marking.sharing import share_out
 from grader.results import REPORT_FORMAT, Report, SubmissionResult, total_marks
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
 
 if TYPE_CHECKING:
@@ -64,24 +61,9 @@ class Run:
         self, submissions: Iterable[Submission], count: int, jobs: int | None = None
     ) -> Generator[tuple[int, SubmissionResult], None, None]:
         """Each submission's position and result, as they finish. `count` is how many will come."""
-        jobs = min(count, jobs or default_jobs(self.course.limits.memory_mib))
         with open_marker(self.course, self.only, self.confinement) as marker:
-            self.confined = marker.confined
-            if count <= 1 or not hasattr(os, "fork"):
-                yield from enumerate(marker.mark(each, self.seed) for each in submissions)
-                return
-        from grader.marking.marker import Marker
-        from grader.marking.workers import run_tasks
-
-        rubric = marker.rubric
-
-        @contextmanager
-        def setup() -> Iterator[Callable[[Submission], SubmissionResult]]:
-            with Marker(rubric, start_sandbox(self.course, self.confinement)) as own:
-                yield partial(own.mark, seed=self.seed)
-
-        with closing(run_tasks(submissions, setup, jobs, self.lost)) as results:
-            yield from results
+            self.confined = marker.wait_for_sandbox()
+            yield from share_out(marker, self._mark, submissions, count, self.lost, jobs)
 
     def lost(self, submission: Submission) -> SubmissionResult:
         reason = "The grader failed, and gave no mark: its worker died on every try."
@@ -98,3 +80,6 @@ class Run:
             versions(),
             tuple(results),
         )
+
+    def _mark(self, marker: "Marker", submission: Submission) -> SubmissionResult:
+        return marker.mark(submission, self.seed)

@@ -7,8 +7,12 @@ from contextlib import contextmanager
 from grader.course import Course
 from grader.course.course import MANIFEST
 from grader.errors import CourseError, GraderError, UsageError
-from grader.sandbox.launch import Confinement, Launcher, Settings, start_launcher
+from grader.sandbox.launch import Launcher, start_launcher
 from grader.sandbox.limits import CannotConfine, Interference, MissingPackage
+from grader.sandbox.settings import Confinement, Settings
+
+TRIES = 3
+"""For work that is lost through no fault of the code in it."""
 
 
 def fresh_seed() -> int:

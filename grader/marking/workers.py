@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, TypeVar
 
 from grader.errors import GraderError, UsageError
+from grader.marking.sandboxes import TRIES
 from grader.sandbox.kernel import die_with_parent
 
 Task = TypeVar("Task")
@@ -19,7 +20,6 @@ Result = TypeVar("Result")
 Setup = Callable[[], AbstractContextManager[Callable[[Task], Result]]]
 """Runs once in each worker, and gives the function that does a task."""
 
-TRIES = 3
 _GRACE_SECONDS = 5
 
 

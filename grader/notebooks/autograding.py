@@ -18,7 +18,7 @@ from grader.notebooks.hand_ins import BadTimestamp, HandIn, read_hand_in
 from grader.notebooks.lateness import LatePolicy
 from grader.notebooks.marked import Marked, in_nbgrader_terms
 from grader.notebooks.outcome import Outcome
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 
 SECONDS_BETWEEN_SAVES = 1
 Progress = Callable[[int, int], None]

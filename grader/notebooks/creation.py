@@ -46,7 +46,7 @@ def create_assignment(
         _refuse_another_course(course, name, earlier)
     run = Run(course, only, known.seed if known else fresh_seed(), settings.confinement(unconfined))
     with open_marker(course, only, run.confinement) as marker:
-        confined = marker.confined
+        confined = marker.wait_for_sandbox()
         refuse_earning_stubs(marker)
     source = source_notebook(course, run.items)
 

@@ -8,7 +8,7 @@ import tomlkit
 from grader.course.models import Model
 from grader.course.reading import read_model, read_text
 from grader.files import write_atomically
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 
 SETTINGS_FILE = "grader.toml"
 _NEW_FILE = """\

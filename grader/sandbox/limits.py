@@ -1,11 +1,15 @@
 """What a learner's process may use, and the ways in which it can be stopped."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 MAX_PRINTED_BYTES = 64 * 1024
 MAX_THREADS = 64
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 """For NumPy, on both sides: checks are tiny, and each worker has its own core."""
+
+End = Callable[[int], tuple[int, float]]
+"""Kills the process with this pid, and gives its exit code and CPU seconds."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import NoReturn, Protocol
 
 from grader.sandbox import wire
 from grader.sandbox.host import Host
-from grader.sandbox.limits import Interference, Stopped
+from grader.sandbox.limits import End, Interference, Stopped
 from grader.sandbox.meter import TICK_SECONDS, Meter
 from grader.sandbox.usage import usage_of
 
@@ -39,7 +39,7 @@ class RemoteProcess:
     def __init__(
         self,
         connection: socket.socket,
-        end: Callable[[int], tuple[int, float]],
+        end: End,
         meter: Meter,
         interrupt: Callable[[], None],
     ) -> None:

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import termios
+from contextlib import suppress
 
 import pyseccomp
 from pyseccomp import EQ, MASKED_EQ, Arg
@@ -41,6 +42,8 @@ _CONDITIONAL = [
 def compiled_filter() -> bytes:
     """The allow-list as a BPF program, which each process can load at little cost."""
     rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
+    with suppress(OSError):  # from libseccomp 2.5: a tree, which the kernel loads sooner
+        rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, 2)
     for name, *conditions in (*((name,) for name in _FREE.split()), *_CONDITIONAL):
         if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) >= 0:  # exists on this CPU
             rules.add_rule(pyseccomp.ALLOW, name, *conditions)

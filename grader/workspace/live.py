@@ -190,7 +190,7 @@ class LiveChecker:
 
     def _engine(self) -> "Marker":
         from grader.marking.runs import open_marker
-        from grader.sandbox.launch import Confinement
+        from grader.sandbox.settings import Confinement
 
         if self._marker is None:
             self._marker = open_marker(self._workspace.course, self._only, Confinement.IF_POSSIBLE)

@@ -4,7 +4,7 @@ import pytest
 
 from grader.course import load_course
 from grader.marking.runs import open_marker
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
 from support import write_files
 

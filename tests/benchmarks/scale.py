@@ -10,7 +10,7 @@ from benchmarks.timing import report, timed
 from grader.course import load_course
 from grader.marking.runs import open_marker
 from grader.reports.json_report import read_json
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.sandbox.source import Chunk
 from grader.submissions import Submission
 from support import BIN, copy_course

@@ -12,7 +12,7 @@ from grader.course import load_course
 from grader.marking.runs import open_marker
 from grader.notebooks.nodes import code_cell, notebook
 from grader.notebooks.source import source_notebook
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.submissions import read_submission
 from grader.submissions.notebook_code import Code
 from support import COURSE, copy_course, run_report, write_files

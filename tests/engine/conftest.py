@@ -5,7 +5,7 @@ import pytest
 
 from grader.course import load_course
 from grader.marking.runs import open_marker
-from grader.sandbox.launch import Confinement
+from grader.sandbox.settings import Confinement
 from grader.sandbox.source import Chunk
 from grader.submissions import Submission
 from support import COURSE, copy_course

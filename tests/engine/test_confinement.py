@@ -45,16 +45,15 @@ sys.path.append(sys.argv[1])
 from pathlib import Path
 from grader.course import load_course
 from grader.marking.marker import Marker, Rubric
-from grader.sandbox import launch
+from grader.sandbox.launch import start_launcher
+from grader.sandbox.settings import Confinement, Settings
 from grader.sandbox.source import Chunk
 from grader.submissions import Submission
 
 scratch, rights, source = Path(sys.argv[1]), json.loads(sys.argv[2]), sys.argv[3]
 course = load_course(scratch / "course")
-settings = launch.Settings(
-    ("package",), course.limits, launch.Confinement.REQUIRED, (str(course.root),), rights
-)
-with Marker(Rubric(course, ["he"]), launch.start_launcher(settings)) as marker:
+settings = Settings(("package",), course.limits, Confinement.REQUIRED, (str(course.root),), rights)
+with Marker(Rubric(course, ["he"]), start_launcher(settings)) as marker:
     modules = {"he": [Chunk("he.py", f"PARENT = {os.getpid()}\\n" + source)]}
     item = marker.mark_exercise(Submission("eve", modules), "he", 0)
 print(item.output, "score", item.score, sep="")

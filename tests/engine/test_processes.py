@@ -93,7 +93,7 @@ def interfering(act, times):
 
 @pytest.mark.parametrize("victim", [lambda p: p, lambda p: p.parent()], ids=["learner", "server"])
 def test_a_kill_from_outside_is_retried(marker, victim):
-    assert marker.confined
+    assert marker.wait_for_sandbox()
     killed = []
     stop = interfering(lambda process: killed.append(victim(process).kill()), times=1)
     item = marker.mark_exercise(SLOW, "he", 1)
