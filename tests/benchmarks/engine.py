@@ -3,8 +3,8 @@
 import json
 import sys
 
-from benchmarks.cohort import EXERCISES, Learner, make_class, write_class
-from benchmarks.timing import CORES, median, report, shown, timed, timed_on_all_cores
+from benchmarks.cohort import EXERCISES, make_class, write_class
+from benchmarks.timing import CORES, mean, median, report, timed, timed_on_all_cores
 from support import BIN, ROOT
 
 ONLY = [word for name in EXERCISES for word in ("--only", name)]
@@ -44,24 +44,31 @@ def run_class(scratch, learners, rounds=3):
     return folders, timing
 
 
+def checks_alone(folders, *options):
+    command = [sys.executable, ROOT / "tests" / "benchmarks" / "checks_alone.py", *options]
+    shares = [[*command, *folders[core::CORES]] for core in range(CORES)]
+    return median(lambda: timed_on_all_cores(shares, codes=[0]), 3)
+
+
 def main(scratch):
+    work = "grader run, class of 200"
     folders, ours = run_class(scratch, list(make_class(200)))
     timed(pytest_command(folders[0]))  # compiles the bytecode
-    theirs = timed_on_all_cores([pytest_command(folder) for folder in folders])
-    report("grader run, class of 200", ours, "a pytest process each", theirs, "8× faster")
+    each = timed_on_all_cores([pytest_command(folder) for folder in folders])
+    report(work, ours, "a pytest process each", each, "8× faster")
+    report(work, ours, "the checks alone", checks_alone(folders), "at most 4× its time")
+    least = checks_alone(folders, "--fork")
+    report("the checks alone, a fork an exercise", least, "a pytest process each", each, "none")
 
-    alone = [sys.executable, ROOT / "tests" / "benchmarks" / "checks_alone.py"]
-    shares = [[*alone, *folders[core::CORES]] for core in range(CORES)]
-    theirs = median(lambda: timed_on_all_cores(shares), 3)
-    report("grader run, class of 200", ours, "the checks alone", theirs, "at most 4× its time")
-
-    # A module that defines nothing gets its process, and then fails each check at once.
-    empty = [Learner(f"e{n}", dict.fromkeys(EXERCISES, "pass"), set(EXERCISES)) for n in range(200)]
-    print(f"grader run, 200 with nothing to call: {shown(run_class(scratch / 'empty', empty)[1])}")
-
-    for kind, wrong_share in (("right", 0), ("wrong", 1)):
-        (folder,) = write_class(scratch / kind, make_class(1, wrong_share=wrong_share))
-        ours = median(lambda folder=folder: timed([BIN / "grader", "run", folder, *ONLY]), 11)
-        theirs = median(lambda folder=folder: timed(pytest_command(folder)), 11)
-        work = f"grader run, one {kind} submission from cold"
+    # Each of these submissions is timed by itself, and a quarter of them are wrong.
+    learners = list(make_class(24, seed=1))
+    pairs = [
+        (timed([BIN / "grader", "run", folder, *ONLY]), timed(pytest_command(folder)))
+        for folder in write_class(scratch / "cold", learners)
+    ]
+    wrong = [pair for pair, learner in zip(pairs, learners, strict=True) if learner.wrong]
+    right = [pair for pair in pairs if pair not in wrong]
+    for kind, some in (("any", pairs), ("right", right), ("wrong", wrong)):
+        ours, theirs = map(mean, zip(*some, strict=True))
+        work = f"grader run, one submission from cold ({kind})"
         report(work, ours, "one pytest process", theirs, "at most 1.5× its time")

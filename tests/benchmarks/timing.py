@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from statistics import fmean
 
 from grader.sandbox.limits import ONE_THREAD
 from support import ENVIRONMENT
@@ -39,12 +40,12 @@ def timed(command, cwd=None, codes=(0, 1)):
     return Timing(*map(float, figures.split()))
 
 
-def timed_on_all_cores(commands, cwd=None):
+def timed_on_all_cores(commands, cwd=None, codes=(0, 1)):
     """The peak memory is the first command's."""
     started = time.perf_counter()
     with ThreadPoolExecutor(CORES) as pool:
-        first = pool.submit(timed, commands[0], cwd)
-        list(pool.map(lambda command: _run(command, cwd, (0, 1)), commands[1:]))
+        first = pool.submit(timed, commands[0], cwd, codes)
+        list(pool.map(lambda command: _run(command, cwd, codes), commands[1:]))
     return Timing(time.perf_counter() - started, first.result().peak_mb)
 
 
@@ -58,6 +59,10 @@ def _run(command, cwd, codes):
 
 def median(measure, times):
     return sorted((measure() for _ in range(times)), key=lambda t: t.seconds)[times // 2]
+
+
+def mean(timings):
+    return Timing(fmean(t.seconds for t in timings), max(t.peak_mb for t in timings))
 
 
 def report(work, ours, peer, theirs, goal):
