@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import AnyStr
 
 # Controls (but for newline and tab), line separators, direction overrides, and what XML forbids.
 _UNSAFE = re.compile(
@@ -20,6 +21,11 @@ def one_line(text: str) -> str:
 
 def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def same_words(one: AnyStr, other: AnyStr) -> bool:
+    """Equal apart from white space, which editors and git change by themselves."""
+    return one.split() == other.split()
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -9,14 +9,13 @@ from pathlib import Path
 
 import grader
 from grader.course import Course
-from grader.course.course import MANIFEST
 from grader.errors import UsageError
 from grader.files import replacing
-from grader.marking.marker import Rubric
+from grader.marking.rubric import Rubric
 
 _PACKAGE = Path(grader.__file__).parent
 _SCRIPTS = Path(__file__).with_name("autograder_scripts")
-_NEEDED = ("landlock", "numpy", "psutil", "pydantic", "pyseccomp", "pytest", "typer")
+_NEEDED = ("landlock", "numpy", "psutil", "pydantic", "pyseccomp", "pytest", "rich", "typer")
 """Of the grader's dependencies, those that marking one submission uses."""
 
 
@@ -24,13 +23,14 @@ def build_autograder(
     course: Course, only: Sequence[str], target: Path, *, unconfined: bool
 ) -> float:
     """Gives the points that the assignment is worth."""
-    if not course.has_solutions:
-        raise UsageError(f"{course.root} has no solutions folder, so it can't give marks.")
+    course.require_solutions()
     if target.suffix.lower() != ".zip":
         raise UsageError(f"{target} does not end in .zip: choose a name that does.")
     rubric = Rubric(course, only)  # a broken course is found now, not by the first learner
     rubric.close()
-    options = [*(f"--only={item}" for item in only), *["--unconfined"] * unconfined]
+    options = [f"--only={item}" for item in only]
+    if unconfined:
+        options.append("--unconfined")
     blanks = {"@OPTIONS@": shlex.join(options), "@PYTHON@": "{}.{}".format(*sys.version_info)}
     with (
         replacing(target) as stream,
@@ -42,8 +42,8 @@ def build_autograder(
                 script = script.replace(blank, value)
             _add(archive, name, script.encode(), 0o755)
         _add(archive, "requirements.txt", "".join(_requirements(course)).encode())
-        for path in (course.root / MANIFEST, *course.files("quizzes", "solutions")):
-            _add(archive, f"course/{path.relative_to(course.root).as_posix()}", path.read_bytes())
+        for name, content in course.marking_files().items():
+            _add(archive, f"course/{name}", content)
         for path in sorted(_PACKAGE.rglob("*.py")):
             if (inner := path.relative_to(_PACKAGE)).parts[0] != "bundled":
                 _add(archive, f"lib/grader/{inner.as_posix()}", path.read_bytes())

@@ -14,7 +14,6 @@ from uuid import uuid4
 from distributed import get_worker
 
 from grader.course import load_course
-from grader.course.course import MANIFEST
 from grader.errors import UsageError
 from grader.marking.runs import Run, open_marker, versions
 from grader.results import SubmissionResult
@@ -39,10 +38,8 @@ class Job:
 
     @classmethod
     def of(cls, run: Run) -> "Job":
-        root = run.course.root
-        paths = [root / MANIFEST, *run.course.files("quizzes", "solutions")]
-        files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
-        return cls(files, str(root), run.only, run.seed, run.confinement, versions())
+        files, root = run.course.marking_files(), str(run.course.root)
+        return cls(files, root, run.only, run.seed, run.confinement, versions())
 
     def copy(self) -> "Job":
         """Unlike the original, which Dask keeps as part of a task, the copy ends with the run."""

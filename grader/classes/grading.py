@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from grader.classes.entries import Cohort, Entry, named_cohort
 from grader.classes.outputs import check_outputs, write_reports, writing
-from grader.classes.presenting import Presenter, Show
+from grader.classes.presenting import Presenter
 from grader.classes.request import Request
 from grader.course import Course, load_course
 from grader.errors import UsageError
 from grader.marking.runs import Run
 from grader.marking.sandboxes import fresh_seed
-from grader.reports.terminal import Line
+from grader.reports.terminal import Line, Show
 from grader.results import SubmissionResult
 from grader.sandbox.settings import Confinement
 

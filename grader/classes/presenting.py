@@ -3,19 +3,17 @@
 Marking one submission must start quickly, so what it may not need is imported on use.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from grader.classes import ci
 from grader.classes.request import Request
 from grader.course import Course
-from grader.reports.terminal import Line, submission_lines
+from grader.reports.terminal import Line, Show, submission_lines
 from grader.reports.withholding import without_quizzes
 from grader.results import Report, SubmissionResult
 from grader.submissions import read_submission
 from grader.text import one_line
-
-Show = Callable[[Iterable[Line]], None]
 
 
 class Presenter:

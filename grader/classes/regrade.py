@@ -6,7 +6,7 @@ from pathlib import Path
 from grader.course import Course
 from grader.errors import UsageError
 from grader.reports.json_report import read_json
-from grader.results import REPORT_FORMAT, Change, SubmissionResult
+from grader.results import REPORT_FORMAT, Change, SubmissionResult, total_marks
 
 _Scores = dict[str, float]
 
@@ -31,9 +31,9 @@ class EarlierMarks:
                 for each in parts
             }
         except (ValueError, LookupError, TypeError, RecursionError, OSError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise UsageError(
-                f"{path} is not a report that `grader run --json` wrote: "
-                f"{'it lacks ' * isinstance(error, KeyError)}{error}"
+                f"{path} is not a report that `grader run --json` wrote: {cause}"
             ) from None
 
     def changes(
@@ -58,4 +58,4 @@ def _differences(name: str, before: _Scores, now: _Scores, items: Sequence[str])
 
 
 def _total(scores: _Scores, items: Sequence[str]) -> float | None:
-    return round(sum(scores.get(item, 0.0) for item in items), 6) if scores else None
+    return total_marks(scores.get(item, 0.0) for item in items) if scores else None

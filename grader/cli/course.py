@@ -100,8 +100,7 @@ def _full_course(folder: Path | None) -> "Course":
     from grader.course import course_here, load_course
 
     course = load_course(folder) if folder else course_here() or load_course()
-    if not course.has_solutions:
-        raise UsageError(f"{course.solutions} is missing: this is a learner's kit, not its course.")
+    course.require_solutions()
     return course
 
 

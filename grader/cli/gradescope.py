@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.run import CourseOption, OnlyOption
+from grader.cli.options import CourseOption, OnlyOption
 from grader.text import marks
 
 

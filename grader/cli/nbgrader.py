@@ -6,14 +6,11 @@ from typing import Annotated
 
 import typer
 
+from grader.cli.options import CourseOption, JobsOption, UnconfinedOption
 from grader.cli.output import show
 from grader.errors import UsageError
 
 app = typer.Typer(help="Use a course through nbgrader.", no_args_is_help=True)
-
-Unconfined = Annotated[
-    bool, typer.Option("--unconfined", help="Go on even where code can't be confined.")
-]
 
 
 @app.command()
@@ -21,19 +18,17 @@ def init(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="An nbgrader course folder, new or in use.")
     ],
-    course: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The course. Default: the bundled one.")
-    ] = None,
+    course: CourseOption = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Set just this item. Repeatable.")
     ] = None,
     assignment: Annotated[
         str | None, typer.Option(metavar="NAME", help="Its name. Default: the course's id.")
     ] = None,
-    unconfined: Unconfined = False,
+    unconfined: UnconfinedOption = False,
 ) -> None:
     """Add a course, or a part of it, to nbgrader as an assignment."""
-    _prepare()
+    _require_nbgrader()
     from grader.notebooks.creation import create_assignment
 
     typer.echo("\n".join(create_assignment(folder, course, only or (), assignment, unconfined)))
@@ -45,14 +40,12 @@ def autograde(
     student: Annotated[
         str | None, typer.Option(metavar="ID", help="Mark just this student.")
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Workers. Default: what fits here.")
-    ] = None,
+    jobs: JobsOption = None,
     force: Annotated[bool, typer.Option("--force", help="Also mark what is up to date.")] = False,
-    unconfined: Unconfined = False,
+    unconfined: UnconfinedOption = False,
 ) -> None:
     """Mark new and stale submissions into the gradebook. Run it in the course folder."""
-    _prepare()
+    _require_nbgrader()
     from grader.notebooks.command import autograde_here
     from grader.notebooks.outcome import outcome_lines
 
@@ -61,8 +54,7 @@ def autograde(
     raise typer.Exit(outcome.exit_code)
 
 
-def _prepare() -> None:
-
+def _require_nbgrader() -> None:
     if find_spec("nbgrader") is None:
         raise UsageError(
             "This command needs nbgrader, which comes with an extra. "

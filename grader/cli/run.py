@@ -5,19 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
+from grader.cli.options import CourseOption, JobsOption, OnlyOption, UnconfinedOption
 from grader.cli.output import show
 
 
 def _file(purpose: str) -> Any:
     return typer.Option(metavar="FILE", help=purpose)
-
-
-CourseOption = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The course. Default: the bundled one.")
-]
-OnlyOption = Annotated[
-    list[str] | None, typer.Option(metavar="ID", help="Mark just this item. Repeatable.")
-]
 
 
 def run(
@@ -41,9 +34,7 @@ def run(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Seed of the inputs. Default: a fresh one.")
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Workers. Default: what fits here.")
-    ] = None,
+    jobs: JobsOption = None,
     min_score: Annotated[
         float | None,
         typer.Option(
@@ -72,9 +63,7 @@ def run(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Mark on this Dask scheduler's workers.")
     ] = None,
-    unconfined: Annotated[
-        bool, typer.Option("--unconfined", help="Go on even where code can't be confined.")
-    ] = False,
+    unconfined: UnconfinedOption = False,
 ) -> None:
     """Mark submissions with the hidden suites.
 

@@ -88,11 +88,12 @@ def pack(
     ] = None,
 ) -> None:
     """Zip your modules and quiz answers for handing in."""
+    from grader.course.answers import ANSWERS_FILE
     from grader.workspace import packing
 
     workspace = workspace_here()
     target = output or workspace.root / "submission.zip"
     names = packing.pack(workspace, target)
     typer.echo(f"Packed {counted(len(names), 'file')} into {target}.")
-    if workspace.course.quizzes and "answers.toml" not in names:
+    if workspace.course.quizzes and ANSWERS_FILE not in names:
         typer.echo("It holds no quiz answers yet: take the quiz with `grader quiz`.")

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from grader.course.answers import ANSWERS_FILE, Answer, read_answer
+from grader.course.answers import ANSWERS_FILE, Answer
+from grader.course.keys import read_explanations, read_key
 from grader.course.lessons import Lesson, read_lesson
 from grader.course.models import Exercise, Manifest, Mistake, MistakeFile, Quiz, QuizFile
-from grader.course.reading import read_model, read_text, read_toml
+from grader.course.reading import read_model, read_text
 from grader.course.stubs import cut_stub, public_names
 from grader.errors import CourseError, UsageError
 from grader.sandbox.limits import Limits
 from grader.sandbox.source import Chunk
-from grader.text import listed
+from grader.text import listed, same_words
 
 MANIFEST = Path("exercises", "course.toml")
 PRISTINE_STUBS = Path("exercises", ".stubs")
@@ -54,6 +55,13 @@ class Course:
     def quizzes(self) -> dict[str, Quiz]:
         return {entry.id: self._read_quiz(entry.id, entry.points) for entry in self.manifest.quiz}
 
+    def require_solutions(self) -> None:
+        if not self.has_solutions:
+            raise UsageError(
+                f"{self.root} is a learner's kit, not its course: it has no solutions folder. "
+                "To try its visible examples, use `grader check`."
+            )
+
     def select(self, only: Sequence[str] = ()) -> list[Item]:
         """The named exercises and quizzes, or all of them, in course order."""
         known = [*self.exercises, *(entry.id for entry in self.manifest.quiz)]
@@ -87,8 +95,7 @@ class Course:
         return read_text(pristine if pristine.exists() else self.stub_path(exercise))
 
     def is_stub(self, exercise: str, source: str) -> bool:
-        """Apart from white space, which editors and git change by themselves."""
-        return source.split() == self.stub(exercise).split()
+        return same_words(source, self.stub(exercise))
 
     @cached_property
     def names(self) -> dict[str, list[str]]:
@@ -131,37 +138,10 @@ class Course:
         return source
 
     def key(self, quiz: Quiz) -> dict[str, Answer]:
-        path = self.solutions / ANSWERS_FILE
-        table = read_toml(path).get(quiz.id)
-        if not isinstance(table, dict):
-            raise CourseError(f"{path}: [{quiz.id}] is missing: add it, with each question's key")
-        key = {}
-        for question in quiz.questions:
-            field = f"{path}: [{quiz.id}], {question.id}"
-            if question.id not in table:
-                raise CourseError(f"{field}: is missing: add the right answer")
-            try:
-                key[question.id] = read_answer(question, table[question.id])
-            except ValueError as error:
-                raise CourseError(f"{field}: {error}") from None
-        if unknown := table.keys() - key.keys():
-            raise CourseError(f"{path}: [{quiz.id}], {min(unknown)}: no such question: remove it")
-        return key
+        return read_key(self.solutions / ANSWERS_FILE, quiz)
 
     def explanations(self, quiz: Quiz) -> dict[str, dict[str, str]]:
-        """For each question, a text by option letter; and under "why", one for any answer."""
-        path = self.solutions / "explanations" / f"{quiz.id}.toml"
-        tables = read_toml(path) if path.exists() else {}
-        fields = {question.id: [*question.letters, "why"] for question in quiz.questions}
-        for name, table in tables.items():
-            if name not in fields or not isinstance(table, dict):
-                raise CourseError(f"{path}: {name}: use a [table] named after a question's id")
-            for field, text in table.items():
-                if field not in fields[name] or not isinstance(text, str):
-                    raise CourseError(
-                        f"{path}: [{name}], {field}: give a string for {listed(fields[name], 10)}"
-                    )
-        return tables
+        return read_explanations(self.solutions / "explanations" / f"{quiz.id}.toml", quiz)
 
     def files(self, *folders: str) -> Iterator[Path]:
         """The files in these folders, without caches and hidden files."""
@@ -181,13 +161,16 @@ class Course:
                 files[folder / f"{name}.py"] = self.stub(name).encode()
         return files
 
+    def marking_files(self) -> dict[str, bytes]:
+        """All that can change a mark or a message, by path."""
+        paths = (self.root / MANIFEST, *self.files("quizzes", "solutions"))
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
+
     @cached_property
     def hash(self) -> str:
-        """Changes with anything that can change a mark or a message."""
         digest = hashlib.sha256()
-        for path in (self.root / MANIFEST, *self.files("quizzes", "solutions")):
-            content = path.read_bytes().replace(b"\r\n", b"\n")
-            name = path.relative_to(self.root).as_posix()
+        for name, written in self.marking_files().items():
+            content = written.replace(b"\r\n", b"\n")
             digest.update(f"{name}\0{len(content)}\0".encode() + content)
         return digest.hexdigest()
 

@@ -9,6 +9,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from grader.sandbox.limits import Limits
+
 
 def _importable(name: str) -> str:
     if not name.isidentifier() or keyword.iskeyword(name) or name != name.lower():
@@ -44,10 +46,10 @@ class QuizEntry(Model):
 
 
 class LimitSettings(Model):
-    call_cpu_seconds: Positive = 5
-    call_clock_seconds: Positive = 15
-    exercise_cpu_seconds: Positive = 30
-    memory_mib: Annotated[int, Field(ge=32)] = 512
+    call_cpu_seconds: Positive = Limits.call_cpu_seconds
+    call_clock_seconds: Positive = Limits.call_clock_seconds
+    exercise_cpu_seconds: Positive = Limits.exercise_cpu_seconds
+    memory_mib: Annotated[int, Field(ge=32)] = Limits.memory_mib
 
 
 class Manifest(Model):
@@ -85,6 +87,9 @@ class Question(Model):
     @property
     def letters(self) -> list[str]:
         return list(ascii_lowercase[: len(self.options)])
+
+    def option(self, letter: str) -> str:
+        return self.options[self.letters.index(letter)]
 
     @model_validator(mode="after")
     def _options_suit_the_kind(self) -> Self:

@@ -1,6 +1,7 @@
 """Runs one check on one piece of code."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -14,6 +15,9 @@ from grader.suite import plugin
 from grader.suite.failure import Failure, Rerun
 from grader.suite.remote_errors import LearnerError
 from grader.suite.session import Session
+
+# Checks seed the global generators and redirect output, so a process runs one at a time.
+ONE_AT_A_TIME = threading.RLock()
 
 
 class Cancelled(BaseException):

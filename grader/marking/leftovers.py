@@ -4,11 +4,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from grader.marking.attempts import quietly
+from grader.suite.calls import Call
 from grader.suite.comparison import difference
 from grader.suite.failure import Failure, Rerun
 from grader.suite.remote_errors import LearnerError
 from grader.suite.session import Session
-from grader.suite.standins import Call, ModuleStandIn, observe
+from grader.suite.standins import ModuleStandIn, observe
 
 KEEPS_STATE = (
     "This call is right when it is the first, so something is kept from earlier calls: "

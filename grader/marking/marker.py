@@ -1,19 +1,17 @@
 """Marks submissions one at a time, on a warm sandbox and suites that are collected once."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from grader.course import Course, Exercise, Quiz
+from grader.course import Quiz
 from grader.errors import UsageError
 from grader.marking.advice import advise
-from grader.marking.attempts import attempt
+from grader.marking.attempts import ONE_AT_A_TIME, attempt
 from grader.marking.examples import example_outcomes
 from grader.marking.items import Outcome, exercise_result
-from grader.marking.knowledge import Knowledge
+from grader.marking.rubric import Rubric
 from grader.marking.sandboxes import TRIES, sandbox_errors
-from grader.marking.suites import collect
 from grader.quiz.scoring import score_quiz
 from grader.results import ItemResult, SubmissionResult, total_marks
 from grader.sandbox.launch import Launcher
@@ -27,33 +25,9 @@ from grader.suite.session import Program, Session
 Interrupt = Callable[[], None]
 """Called at least every 50 ms while the learner's code runs. It may raise `Cancelled`."""
 
-# Checks seed the global generators and redirect output, so a process runs one at a time.
-_ONE_AT_A_TIME = threading.RLock()
-
 
 def _carry_on() -> None:
     pass
-
-
-class Rubric:
-    """The selected items of a course, with their suites, references and keys loaded."""
-
-    def __init__(self, course: Course, only: Sequence[str] = ()) -> None:
-        self.course = course
-        self.items = course.select(only)
-        self.max_score = total_marks(item.points for item in self.items)
-        exercises = [item.id for item in self.items if isinstance(item, Exercise)]
-        quizzes = [item for item in self.items if isinstance(item, Quiz)]
-        if not course.has_solutions:
-            exercises, quizzes = [], []
-        with _ONE_AT_A_TIME:
-            checks = collect(course, exercises)
-            self.knowledge = {name: Knowledge(course, name, checks[name]) for name in checks}
-        self.keys = {quiz.id: course.key(quiz) for quiz in quizzes}
-
-    def close(self) -> None:
-        for knowledge in self.knowledge.values():
-            knowledge.close()
 
 
 class Marker:
@@ -136,11 +110,11 @@ class Marker:
     ) -> Iterator[Session]:
         """For calling a learner's functions outside any suite, through `ModuleStandIn`."""
         program = self._program(submission, exercise, seed, {})
-        with _ONE_AT_A_TIME, sandbox_errors(self.course), self._open(interrupt, program) as opened:
+        with ONE_AT_A_TIME, sandbox_errors(self.course), self._open(interrupt, program) as opened:
             yield opened
 
     def _with_retries(self, work: Callable[[], ItemResult]) -> ItemResult:
-        with _ONE_AT_A_TIME, sandbox_errors(self.course):
+        with ONE_AT_A_TIME, sandbox_errors(self.course):
             for _ in range(TRIES - 1):
                 try:
                     return work()

@@ -5,11 +5,12 @@ The suite's code is never quoted.
 
 import re
 
+from grader.suite.calls import NO_RESULT, Call
 from grader.suite.checks import as_failure
 from grader.suite.comparison import difference
 from grader.suite.describe import show
 from grader.suite.failure import Failure
-from grader.suite.standins import NO_RESULT, Call, StandIn
+from grader.suite.standins import StandIn
 from grader.text import shortened
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from grader import __version__
 from grader.course import Course
-from grader.errors import UsageError
 from grader.marking.sandboxes import start_sandbox
 from grader.marking.sharing import share_out
 from grader.results import REPORT_FORMAT, Report, SubmissionResult, total_marks
@@ -21,7 +20,8 @@ def open_marker(course: Course, only: Sequence[str], confinement: Confinement) -
     launcher = start_sandbox(course, confinement)
     try:
         # Imported late: the sandbox warms up on another core while NumPy and pytest load.
-        from grader.marking.marker import Marker, Rubric
+        from grader.marking.marker import Marker
+        from grader.marking.rubric import Rubric
 
         return Marker(Rubric(course, only), launcher)
     except BaseException:
@@ -46,11 +46,7 @@ class Run:
         seed: int,
         confinement: Confinement = Confinement.REQUIRED,
     ) -> None:
-        if not course.has_solutions:
-            raise UsageError(
-                f"{course.root} has no solutions folder, so it can't give marks. "
-                "To try its visible examples, use `grader check`."
-            )
+        course.require_solutions()
         self.course, self.only, self.seed, self.confinement = course, only, seed, confinement
         self.items = course.select(only)
         self.max_score = total_marks(item.points for item in self.items)

@@ -67,7 +67,7 @@ def create_assignment(
     if is_new:
         save_notebook(path, source)
 
-    size = f"{counted(len(run.items), 'part')}, {marks(sum(i.points for i in run.items))} points"
+    size = f"{counted(len(run.items), 'part')}, {marks(run.max_score)} points"
     files = {
         os.path.relpath(path, root): f"the notebook: {size}" if is_new else "kept as it is",
         str(place / "solutions"): "suites, solutions and quiz key",

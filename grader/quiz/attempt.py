@@ -117,11 +117,7 @@ def letters_of(answer: Answer | None) -> list[str]:
     return answer if isinstance(answer, list) else []
 
 
-def option_text(question: Question, letter: str) -> str:
-    return question.options[question.letters.index(letter)]
-
-
 def in_words(question: Question, answer: Answer) -> str:
     """Letters follow the quiz file, not the screen, so they would mean nothing to the learner."""
-    options = [option_text(question, letter) for letter in letters_of(answer)]
+    options = [question.option(letter) for letter in letters_of(answer)]
     return "; ".join(options) or show_answer(answer)

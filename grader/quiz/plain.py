@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from grader.course import Question
 from grader.course.answers import Answer, read_number
-from grader.quiz.attempt import Attempt, Feedback, in_words, option_text
+from grader.quiz.attempt import Attempt, Feedback, in_words
 from grader.quiz.drills import Drill
 from grader.text import counted, printable
 
@@ -72,7 +72,7 @@ def _ask_question(attempt: Attempt, question: Question) -> None:
     questions, order = attempt.quiz.questions, attempt.shuffled(question)
     _say(f"\nQuestion {questions.index(question) + 1} of {len(questions)}. {question.text}")
     for number, letter in enumerate(order, start=1):
-        _say(f"  {number}. {option_text(question, letter)}")
+        _say(f"  {number}. {question.option(letter)}")
     if attempt.key is None and question.id in attempt.recorded:
         _say(f"A new answer replaces yours: {in_words(question, attempt.recorded[question.id])}")
     answer = _ask(_PROMPTS[question.kind], lambda typed: _read(question, order, typed))

@@ -63,5 +63,4 @@ def _in_words(question: Question, answer: Answer) -> str:
     """The screen shuffles the options, so a letter alone would tell a learner nothing."""
     if isinstance(answer, float):
         return show_answer(answer)
-    options = dict(zip(question.letters, question.options, strict=True))
-    return " and ".join(f'"{one_line(options[letter])}"' for letter in answer)
+    return " and ".join(f'"{one_line(question.option(letter))}"' for letter in answer)

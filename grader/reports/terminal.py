@@ -1,8 +1,9 @@
 """Results as lines of text. Each line has a style, but reads the same without it."""
 
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
+
+from rich.cells import cell_len
 
 from grader.results import CheckResult, ItemResult, SubmissionResult
 from grader.text import counted, marks
@@ -15,6 +16,9 @@ _MOST_PRINTED_LINES = 12
 class Line(NamedTuple):
     text: str
     style: Literal["", "passed", "failed", "not_started", "mistake", "heading"] = ""
+
+
+Show = Callable[[Iterable[Line]], None]
 
 
 def submission_lines(result: SubmissionResult) -> Iterator[Line]:
@@ -95,12 +99,4 @@ def _standing(item: ItemResult) -> str:
 
 
 def _spread(left: str, right: str) -> str:
-    return f"{left}  {right.rjust(WIDTH - _columns(left) - 2)}".rstrip()
-
-
-def _columns(text: str) -> int:
-    """A Chinese character takes two columns of a terminal, and a combining accent none."""
-    return sum(
-        0 if unicodedata.category(c) == "Mn" else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+    return f"{left}  {right.rjust(WIDTH - cell_len(left) - 2)}".rstrip()

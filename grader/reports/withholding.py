@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from grader.results import ItemResult, SubmissionResult
+from grader.results import ItemResult, SubmissionResult, total_marks
 
 
 def without_quizzes(result: SubmissionResult) -> SubmissionResult:
@@ -14,8 +14,8 @@ def without_quizzes(result: SubmissionResult) -> SubmissionResult:
     return replace(
         result,
         items=items,
-        score=round(float(sum(item.score for item in items)), 6),
-        max_score=round(float(sum(item.max_score for item in items)), 6),
+        score=total_marks(item.score for item in items),
+        max_score=total_marks(item.max_score for item in items),
         notes=(*result.notes, *map(receipt, quizzes)),
     )
 

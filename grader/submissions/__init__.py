@@ -1,4 +1,4 @@
-"""Turns a folder, zip or file into a `Submission`. Nothing here runs or even parses its code."""
+"""Turns a folder, zip or file into a `Submission`. Nothing here runs its code."""
 
 from grader.submissions.naming import distinct_ids
 from grader.submissions.reading import read_submission

@@ -7,10 +7,11 @@ from typing import Any, NoReturn
 import pytest
 from numpy.typing import NDArray
 
+from grader.suite.calls import Call
 from grader.suite.comparison import TOLERANCE, Difference, as_array, difference, shape_difference
 from grader.suite.describe import show
 from grader.suite.failure import Failure
-from grader.suite.standins import Call, StandIn, expect_same_arguments, perform
+from grader.suite.standins import StandIn, expect_same_arguments, perform
 
 RESULT = "the result"
 PartNames = Callable[[Any], str]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grader.suite.standins import Call
+    from grader.suite.calls import Call
 
 
 @dataclass(eq=False)

@@ -12,8 +12,9 @@ from grader.sandbox.meter import Meter
 from grader.sandbox.process import GARBLED, LocalProcess, Process
 from grader.sandbox.source import Modules, within_reach
 from grader.suite import remote_errors as remote
+from grader.suite.calls import Call
 from grader.suite.failure import Failure, Rerun
-from grader.suite.standins import Call, StandIn, refer
+from grader.suite.standins import StandIn, refer
 from grader.text import one_line
 
 MAX_OVERRUNS = 2

@@ -14,7 +14,8 @@ from grader.tui import look
 from grader.tui.dialogs import Choice
 from grader.tui.editor import Editor
 from grader.tui.frame import reporting, tell, warn
-from grader.workspace.editing import ChangedOnDisk, OpenModule, editor_command
+from grader.workspace.editing import ChangedOnDisk, OpenModule
+from grader.workspace.outside_editor import editor_command
 
 
 class ModuleEditor(Editor):

@@ -12,7 +12,6 @@ from textual.message import Message
 from textual.widgets import Static
 
 from grader.course import Question
-from grader.quiz.attempt import option_text
 from grader.tui import look
 from grader.tui.frame import Keys
 
@@ -71,7 +70,7 @@ class Options(VerticalGroup, can_focus=True):
             row.display = number < len(order)
             row.remove_class("-right", "-wrong")
         for row, letter in zip(self._rows, order, strict=False):
-            row.words.update(look.text(option_text(question, letter)))
+            row.words.update(look.text(question.option(letter)))
         self._draw()
 
     def settle(self, key: Sequence[str] | None) -> None:

@@ -1,21 +1,15 @@
 """Editing a learner's module so that no version of it is lost."""
 
 import os
-import shlex
-import shutil
-import sys
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.submissions.sources import MAX_SOURCE_BYTES
 from grader.text import printable
 from grader.workspace.safekeeping import back_up, locked, set_aside
 from grader.workspace.workspace import Workspace
-
-_TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "micro", "kak")
 
 
 class ChangedOnDisk(Exception):
@@ -142,19 +136,3 @@ def _decoded(content: bytes) -> tuple[str, str]:
         return "", "is not UTF-8 text"
     shown = printable(text)
     return shown, "" if shown == text else "holds control characters"
-
-
-def editor_command(path: Path, line: int) -> list[str]:
-    """The learner's own editor, opening `path`."""
-    chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
-    chosen = chosen or next(filter(shutil.which, ("nano", "notepad", "vi")), "")
-    try:
-        words = (
-            [chosen] if shutil.which(chosen) else shlex.split(chosen, posix=sys.platform != "win32")
-        )
-    except ValueError:  # an unclosed quote
-        words = []
-    if not words or not (program := shutil.which(words[0].strip('"'))):
-        raise UsageError(f"The editor {chosen!r} was not found. Set EDITOR to one that you have.")
-    place = [f"+{line}"] if Path(program).stem in _TAKE_A_LINE else []
-    return [program, *words[1:], *place, str(path)]

@@ -1,19 +1,17 @@
 """`grader check --watch`: results as lines of text after each save. Nothing is ever redrawn."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 
 from grader.course import Quiz
 from grader.quiz.scoring import score_quiz
-from grader.reports.terminal import Line, item_lines
+from grader.reports.terminal import Line, Show, item_lines
 from grader.results import ItemResult
 from grader.text import marks
 from grader.workspace.checking import HIDDEN_CHECKS_REMAIN
 from grader.workspace.live import Checked, Event, Idle, LiveChecker, Trouble
 from grader.workspace.workspace import Workspace
-
-Show = Callable[[Iterable[Line]], None]
 
 
 def watch_workspace(workspace: Workspace, only: Sequence[str], seed: int, show: Show) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from grader.course import load_course
 from grader.marking.attempts import attempt
-from grader.marking.marker import Rubric
+from grader.marking.rubric import Rubric
 from grader.submissions import read_submission
 from grader.suite.session import Program, Session
 

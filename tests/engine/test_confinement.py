@@ -44,7 +44,8 @@ import json, os, sys
 sys.path.append(sys.argv[1])
 from pathlib import Path
 from grader.course import load_course
-from grader.marking.marker import Marker, Rubric
+from grader.marking.marker import Marker
+from grader.marking.rubric import Rubric
 from grader.sandbox.launch import start_launcher
 from grader.sandbox.settings import Confinement, Settings
 from grader.sandbox.source import Chunk
