@@ -47,7 +47,8 @@ def _exercise_verdicts(marker: Marker, seeds: int, mutate: bool) -> Iterator[Ver
     _read_everything(course, exercises)
     many = range(seeds * SOLUTION_SEEDS_FACTOR)
     proofs: list[tuple[Proof, range]] = [(prove_solution, many), (prove_mistakes, range(seeds))]
-    proofs += [(try_mutants, many)] * mutate
+    if mutate:
+        proofs.append((try_mutants, many))
     tasks: list[Task] = [(proof, name, some) for name in exercises for proof, some in proofs]
     gathered: dict[str, list[Findings]] = {name: [] for name in exercises}
     for position, findings in share_out(marker, _perform, tasks, len(tasks), _lost):

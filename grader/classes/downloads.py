@@ -117,7 +117,7 @@ def _entry(name: str, claims: list[Claim]) -> Entry:
     marked = [claim for claim in claims if claim.attempt == newest]
     note = f"The newest of {counted(len(earlier) + 1, 'attempt')} was marked: {newest}."
     late = any(claim.late for claim in marked)
-    return Entry(name, partial(_read, marked), marked[0].people, late, (note,) * bool(earlier))
+    return Entry(name, partial(_read, marked), marked[0].people, late, (note,) if earlier else ())
 
 
 def _read(claims: list[Claim], course: Course, name: str) -> Submission:

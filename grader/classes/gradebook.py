@@ -87,7 +87,7 @@ class _Directory:
     def find(self, person: Person) -> tuple[set[int], str]:
         """The person's row, or a Moodle group's rows; or else why there is none."""
         if self._schemes.isdisjoint(scheme for scheme, _ in person.keys):
-            hint = " (for a Moodle download, use the grading worksheet)" * bool(person.name)
+            hint = " (for a Moodle download, use the grading worksheet)" if person.name else ""
             return set(), f"the roster has no ids of this kind{hint}"
         if group := self._by_group.get(_words(person.name)):
             return group, ""

@@ -8,15 +8,17 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, overload
+from typing import overload
 
 import platformdirs
+from pydantic import TypeAdapter
 
 from grader.errors import GraderError
-from grader.results import CheckResult, ItemResult, SubmissionResult
+from grader.results import SubmissionResult
 
 JOURNAL_FORMAT = 1
 _KEPT_SECONDS = 30 * 24 * 3600
+_RESULT = TypeAdapter(SubmissionResult)
 _SETUP = """
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA journal_mode = WAL;
@@ -50,13 +52,13 @@ class Journal:
         return self._database.execute(query, [key]).fetchone() is not None
 
     def put(self, key: str, result: SubmissionResult) -> None:
-        text = json.dumps(result, default=lambda part: [getattr(part, n) for n in part.__slots__])
+        text = json.dumps(_RESULT.dump_python(result))
         row = [key, result.status != "grader_error", zlib.compress(text.encode(), 1)]
         self._database.execute("REPLACE INTO results VALUES (?, ?, ?)", row)
 
     def get(self, key: str) -> SubmissionResult:
         (row,) = self._database.execute("SELECT result FROM results WHERE key = ?", [key])
-        return _submission(*json.loads(zlib.decompress(row[0])))
+        return _RESULT.validate_python(json.loads(zlib.decompress(row[0])))
 
 
 class Stored(Sequence[SubmissionResult]):
@@ -134,15 +136,3 @@ def _forget_old(folder: Path) -> None:
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 path.unlink()
-
-
-def _submission(*fields: Any) -> SubmissionResult:
-    name, status, score, most, items, message, notes, *rest = fields
-    items = tuple(_item(*item) for item in items)
-    return SubmissionResult(name, status, score, most, items, message, tuple(notes), *rest)
-
-
-def _item(*fields: Any) -> ItemResult:
-    name, title, kind, status, score, most, checks, notes, *rest = fields
-    checks = tuple(CheckResult(*check) for check in checks)
-    return ItemResult(name, title, kind, status, score, most, checks, tuple(notes), *rest)

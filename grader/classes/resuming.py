@@ -6,8 +6,8 @@ from contextlib import closing
 
 from grader.classes.entries import Entry
 from grader.classes.journal import Journal, Stored, digest
-from grader.classes.progress import Progress
 from grader.marking.runs import Run, versions
+from grader.reports.progress import Progress
 from grader.submissions import Submission
 from grader.text import counted
 

@@ -29,7 +29,8 @@ def blame_imports(
     used = [name for name in knowledge.course.exercises if name in session.modules_used]
     used = [name for name in used if name != program.name]
     blamed: dict[Check, str] = {}
-    for suspects in [[name] for name in used] + [used] * (len(used) > 1):
+    alone = [[name] for name in used]
+    for suspects in [*alone, used] if len(used) > 1 else alone:
         if left := [check for check in failed if check not in blamed]:
             chunks = [program.modules[name] for name in suspects]
             files = listed(

@@ -66,4 +66,4 @@ def _output(printed: str) -> str:
     kept = _steady(printed).encode()
     text = kept[:MAX_PRINTED_BYTES].decode(errors="ignore")
     cut = f"\n[only the first {MAX_PRINTED_BYTES // 1024} KiB are kept]"
-    return text + cut * (len(kept) > MAX_PRINTED_BYTES)
+    return text + cut if len(kept) > MAX_PRINTED_BYTES else text

@@ -1,7 +1,7 @@
 """Marks what is new or stale in an assignment. Both ways of autograding come here."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
@@ -18,11 +18,10 @@ from grader.notebooks.hand_ins import BadTimestamp, HandIn, read_hand_in
 from grader.notebooks.lateness import LatePolicy
 from grader.notebooks.marked import Marked, in_nbgrader_terms
 from grader.notebooks.outcome import Outcome
+from grader.reports.progress import Progress
 from grader.sandbox.settings import Confinement
 
 SECONDS_BETWEEN_SAVES = 1
-Progress = Callable[[int, int], None]
-"""Told how many submissions are done, and of how many."""
 
 
 class Autograding:
@@ -34,12 +33,12 @@ class Autograding:
         self._outcome = Outcome(assignment.name)
         self._touched: set[str] = set()
 
-    def run(self, confinement: Confinement, jobs: int | None, progress: Progress) -> Outcome:
+    def run(self, confinement: Confinement, jobs: int | None) -> Outcome:
         assignment = self.assignment
         run = Run(assignment.course, assignment.only, assignment.seed, confinement)
         students = assignment.students()
         if stale := list(self._stale(students)):
-            self._mark(run, stale, jobs, progress)
+            self._mark(run, stale, jobs)
             self._outcome.confined = run.confined
         self._outcome.changes += self.book.update_penalties(students)
         self._take_stock(students)
@@ -81,13 +80,13 @@ class Autograding:
         folder = self.assignment.folder("submitted", student)
         self._converter.notebooks = sorted(map(str, folder.glob("*.ipynb")))
 
-    def _mark(self, run: Run, stale: list[HandIn], jobs: int | None, progress: Progress) -> None:
+    def _mark(self, run: Run, stale: list[HandIn], jobs: int | None) -> None:
         batch: list[Marked] = []
         saved_at = time.monotonic()
-        progress(0, len(stale))
         submissions = (hand_in.submission(run.course) for hand_in in stale)
-        with closing(run.mark_all(submissions, len(stale), jobs)) as results:
-            for done, (position, result) in enumerate(results, start=1):
+        results = run.mark_all(submissions, len(stale), jobs)
+        with Progress(len(stale)) as progress, closing(results):
+            for position, result in results:
                 hand_in = stale[position]
                 if result.status == "grader_error":
                     self._outcome.failed[hand_in.student] = str(result.message)
@@ -98,7 +97,7 @@ class Autograding:
                 if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
                     self._save(batch)
                     batch, saved_at = [], time.monotonic()
-                progress(done, len(stale))
+                progress.advance()
         self._save(batch)
 
     def _save(self, batch: list[Marked]) -> None:

@@ -1,11 +1,9 @@
-"""`grader nbgrader autograde`: the same marking as the stock command's, with a progress bar."""
+"""`grader nbgrader autograde`: the same marking as the stock command's, in plainer words."""
 
 from contextlib import chdir
 from pathlib import Path
 
 from nbgrader.converters import Autograde
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from grader.errors import UsageError
 from grader.notebooks.assignment import Assignment
@@ -31,30 +29,13 @@ def autograde_here(
         folder = assignment.folder("submitted", coursedir.student_id)
         raise UsageError(f"There is nothing in {folder}: run `nbgrader collect {name}`.")
 
-    console = Console(stderr=True)
-    # Drawn from this thread alone, since workers are forked while it shows.
-    bar = Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=console,
-        auto_refresh=False,
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-        disable=not console.is_terminal,
-    )
-    task = bar.add_task(f"Marking {name}", total=None)
-
-    def progress(done: int, count: int) -> None:
-        bar.update(task, completed=done, total=count, refresh=True)
-
-    with chdir(coursedir.root), open_autograding(assignment, converter) as autograding, bar:
+    with chdir(coursedir.root), open_autograding(assignment, converter) as autograding:
         if others := autograding.book.other_notebooks:
             raise UsageError(
                 f"{name} also holds {listed(others)}, which needs nbgrader's kernel: "
                 f"use `nbgrader autograde {name}`, which marks both."
             )
-        return autograding.run(settings.confinement(unconfined), jobs, progress)
+        return autograding.run(settings.confinement(unconfined), jobs)
 
 
 def _require_ours(name: str, settings: Settings, root: str) -> None:

@@ -55,7 +55,7 @@ def missing_lines(app: Any, root: Path) -> list[str]:
                 "remove that line."
             )
     comment = "\n# grader marks the assignments in grader.toml. All others are left to nbgrader."
-    return lines + [comment] * bool(hooks) + hooks
+    return [*lines, comment, *hooks] if hooks else lines
 
 
 def append_lines(root: Path, lines: list[str]) -> None:

@@ -180,7 +180,7 @@ class Book:
         before, after = entry.notebook.late_submission_penalty, self._due_penalty(entry)
         entry.notebook.late_submission_penalty = receipt.penalty = after
         change = Change(entry.submission.student_id, "late penalty", before or 0, after or 0)
-        return [change] * (change.before != change.after)
+        return [change] if change.before != change.after else []
 
     def _due_penalty(self, entry: Entry) -> float | None:
         submission = entry.submission

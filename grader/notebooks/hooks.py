@@ -129,7 +129,7 @@ def _withhold(assignment: Assignment, converter: Any) -> None:
 def _mark(assignment: Assignment, converter: Any, settings: Settings) -> bool:
     os.environ.update(ONE_THREAD)
     with open_autograding(assignment, converter) as autograding:
-        outcome = autograding.run(settings.confinement(), None, lambda done, count: None)
+        outcome = autograding.run(settings.confinement(), jobs=None)
     for text, style in outcome_lines(outcome):
         if text:
             levels = {"failed": converter.log.error, "mistake": converter.log.warning}

@@ -55,7 +55,7 @@ def _score(question: Question, written: Any, key: Answer, each: float, problem: 
             )
     each = round(each, 6)
     return CheckResult(
-        question.id, question.text, passed, each * passed, each, message, answer=answer
+        question.id, question.text, passed, each if passed else 0.0, each, message, answer=answer
     )
 
 

@@ -60,7 +60,7 @@ def submission_summary(title: str, result: SubmissionResult) -> Iterator[str]:
     if result.items:
         yield "| | item | marks |\n| --- | --- | ---: |"
     for item in result.items:
-        state = " (not started)" * (item.status == "not_started")
+        state = " (not started)" if item.status == "not_started" else ""
         name = _text(f"{item.id}: {item.title}{state}")
         yield f"| {SIGNS[item.status]} | {name} | {marks(item.score)}/{marks(item.max_score)} |"
     for item in result.items:
@@ -72,7 +72,8 @@ def submission_summary(title: str, result: SubmissionResult) -> Iterator[str]:
 def class_summary(title: str, results: Iterable[SubmissionResult]) -> Iterator[str]:
     yield f"\n## {_text(title)}\n\n| submission | marks | notes |\n| --- | ---: | --- |"
     for result in results:
-        notes = " ".join(filter(None, ["Late." * result.late, result.message, *result.notes]))
+        late = "Late." if result.late else ""
+        notes = " ".join(filter(None, [late, result.message, *result.notes]))
         yield f"| {_text(result.id)} | {_mark(result)} | {_text(notes)} |"
 
 

@@ -45,7 +45,8 @@ class ItemInsight:
             for check in item.checks:
                 if check.answer is not None:
                     self.answers[check.id][check.answer] += 1
-                    self.wrong_answers[check.id].update([check.answer] * (not check.passed))
+                    if not check.passed:
+                        self.wrong_answers[check.id][check.answer] += 1
 
     def chosen(self, question: str, letter: str) -> int:
         answers = self.answers[question].items()

@@ -27,7 +27,7 @@ def write_json(report: Report, path: Path) -> None:
     with replacing(path) as file:
         file.write(f"{_to_json(head).removesuffix('}')}, {_OPENING}".encode())
         for position, submission in enumerate(report.submissions):
-            text = f"{',' * bool(position)}\n{_to_json(submission)}"
+            text = (",\n" if position else "\n") + _to_json(submission)
             file.write(text.encode(errors="backslashreplace"))
         file.write(b"\n]}\n")
 

@@ -35,7 +35,7 @@ class Meter:
         self._check_size(memory, threads)
         if self._cpu_seen is not None:
             used = cpu - self._cpu_seen
-            asleep = max(0.0, elapsed - used) * sleeping
+            asleep = max(0.0, elapsed - used) if sleeping else 0.0
             self._call_cpu += used
             self._call_asleep += asleep
             self._asleep += asleep

@@ -112,7 +112,7 @@ def _recover(notebook: Notebook, course: Course) -> Recovered:
         if exercise in notebook.answers.cells and not is_written_out:
             chunks = notebook.answers.chunks(exercise)
             displays = any("display" in chunk.text for chunk in chunks)
-            modules[exercise] = [_DISPLAY] * displays + chunks
+            modules[exercise] = [_DISPLAY, *chunks] if displays else chunks
         else:
             modules.setdefault(exercise, [Chunk(f"The notebook's answer to {exercise}", "")])
     if len(json.dumps(modules)) > MAX_SENT_BYTES:

@@ -63,7 +63,8 @@ class Call:
         for name, value in origin.assigned.items():
             earlier |= show_named(f"(assigned) {name}", value)
         text, named = self.own_text()
-        return owner + "." * bool(owner and origin.name) + text, earlier | named
+        dot = "." if owner and origin.name else ""
+        return owner + dot + text, earlier | named
 
     def own_text(self) -> tuple[str, dict[str, str]]:
         arguments, named = show_arguments(self.names, self.args, self.kwargs)
@@ -75,7 +76,7 @@ class Call:
         history = self.function._origin.history
         if before := [call for call in history if call is not self][-_MOST_EARLIER_CALLS - 1 :]:
             shown = [call.own_text()[0] for call in before[-_MOST_EARLIER_CALLS:]]
-            more = ["…"] * (len(before) > _MOST_EARLIER_CALLS)
+            more = ["…"] if len(before) > _MOST_EARLIER_CALLS else []
             lines.insert(0, f"  after {', '.join(more + shown)} on the same object")
         return "\n".join([f"{text}   {self.note}".rstrip(), *lines])
 

@@ -45,9 +45,9 @@ def _show_container(value: Any, depth: int) -> str:
         ]
     elif isinstance(value, set):
         parts.sort()
-    body = ", ".join(parts + ["…"] * (len(value) > _MOST_ENTRIES))
+    body = ", ".join([*parts, "…"] if len(value) > _MOST_ENTRIES else parts)
     if isinstance(value, tuple):
-        return f"({body}{',' * (len(value) == 1)})"
+        return f"({body},)" if len(value) == 1 else f"({body})"
     if isinstance(value, list):
         return f"[{body}]"
     return f"{{{body}}}" if value or isinstance(value, dict) else "set()"

@@ -62,7 +62,8 @@ class Editor(Code):
             start, end = sorted(self.selection)
             before = self.document[start[0]][: start[1]]
             indent = before[: len(before) - len(before.lstrip())]
-            deeper = " " * _INDENT * before.partition("#")[0].rstrip().endswith(":")
+            opens_block = before.partition("#")[0].rstrip().endswith(":")
+            deeper = " " * _INDENT if opens_block else ""
             self.replace(f"\n{indent}{deeper}", start, end, maintain_selection_offset=False)
 
     def edit(self, edit: Edit) -> EditResult:

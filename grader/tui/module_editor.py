@@ -105,7 +105,7 @@ class ModuleEditor(Editor):
 
     def _show_state(self) -> None:
         module = self.module
-        self.border_title = look.text(self.file + " ●" * module.unsaved)
+        self.border_title = look.text(f"{self.file} ●" if module.unsaved else self.file)
         state = "not saved: ctrl+s saves and checks" if module.unsaved else ""
         with suppress(OSError):  # saving will report it
             state = "! also changed on disk: ctrl+s to choose" if module.in_conflict else state

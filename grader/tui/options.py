@@ -112,7 +112,8 @@ class Options(VerticalGroup, can_focus=True):
         for number, (row, letter) in enumerate(zip(self._rows, self._order, strict=False)):
             here = number == self._cursor and not self._settled
             sign = "✓" if row.has_class("-right") else "✗" if row.has_class("-wrong") else " "
-            box = ("○", "●", "[ ]", "[x]")[2 * self._multiple + (letter in self.chosen)]
+            empty, filled = ("[ ]", "[x]") if self._multiple else ("○", "●")
+            box = filled if letter in self.chosen else empty
             row.set_class(here, "-cursor")
             label = ("▶" if here else sign, " ", (str(number + 1), look.KEY), f" {box} ")
             row.label.update(Content.assemble(*label))

@@ -19,7 +19,8 @@ def result_text(result: ItemResult, ways_on: Content) -> Content:
     kit = look.text("" if result.max_score else HIDDEN_CHECKS_REMAIN, look.WARN)
     if result.status != "failed":
         why = result.checks[0].message.partition("\n")[0]
-        why = why or "Python can read it." * _is_untried(result)
+        if not why and _is_untried(result):
+            why = "Python can read it."
         head = look.text(why) if why else look.text("Well done!", f"bold {look.GOOD}")
         return look.paragraphs(head, kit, ways_on, *notes, look.check_list(result))
     failures = (look.lines(*_failure(checks)) for checks in failures_by_cause(result))

@@ -230,7 +230,9 @@ class Workbench(StudyScreen):
             leave = look.key_hint("esc", "leaves the editor, to go on or to compare")
             return leave if passed else look.key_hint("ctrl+s", "saves and checks")
         if passed:
-            compare = [look.key_hint("s", "compare with the reference")] * self._can_compare
+            compare = (
+                [look.key_hint("s", "compare with the reference")] if self._can_compare else []
+            )
             return look.lines(look.key_hint("n", "go on"), *compare)
         return look.lines(
             look.key_hint("e", "write your answer here"),

@@ -3,7 +3,7 @@ import pytest
 from grader.classes.journal import open_journal
 from grader.results import CheckResult, ItemResult, SubmissionResult
 
-CHECK = CheckResult("deep", "deep networks", False, 0.0, 2.0, "é\n", "é", "a.py", 3)
+CHECK = CheckResult("deep", "deep networks", False, 0.0, 2.0, "é\udcff\n", "é", "a.py", 3)
 ITEM = ItemResult("he", "He", "exercise", "failed", 0.0, 2.0, (CHECK,), ("note",), "printed")
 RESULT = SubmissionResult("ada", "graded", 0.0, 2.0, (ITEM,), notes=("note",), late=True)
 

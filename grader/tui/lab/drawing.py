@@ -76,7 +76,7 @@ class Drawing(Widget, can_focus=True):
             look.BAD if wrong else look.FOCUS if here else "" if layer < self._step else look.MUTED
         )
         style = f"bold {colour}" if here else colour
-        label = f"{'▶ ' * here}{name}{' ✗' * wrong}"
+        label = ("▶ " if here else "") + name + (" ✗" if wrong else "")
         canvas.write(left + (_NEURON_WIDTH - len(label)) // 2, 0, label, style)
         for row, neuron in rows.items():
             if neuron is None:

@@ -12,7 +12,7 @@ _BAR_COLUMNS = 24
 
 
 class Progress:
-    """Drawn by hand: a library's bar redraws from a thread, and workers are forked meanwhile."""
+    """It starts no thread, since workers are forked while it shows."""
 
     def __init__(self, total: int) -> None:
         self._total = total
