@@ -18,38 +18,47 @@ _STAFF_TEXT = ("feedback comments", "notes")  # imported along with the grades, 
 _EXCUSED = "EX"
 
 
-def write_grades(
-    roster: Roster, entries: Sequence[Entry], results: Iterable[SubmissionResult], path: Path
-) -> list[Line]:
-    """Gives what to tell the instructor: what was filled in, and who was left out."""
-    directory = _Directory(roster.members)
-    shares: dict[int, dict[str, tuple[float | None, float]]] = defaultdict(dict)
-    strangers = []
-    for entry, result in zip(entries, results, strict=True):
-        for person in entry.people:
-            numbers, problem = directory.find(person)
-            for number in numbers:
-                shares[number][entry.id] = result.score, result.max_score
-            if problem:
-                who = f" ({person.keys[0][1]})" if len(entry.people) > 1 else ""
-                strangers.append(one_line(f"{entry.id}{who}: {problem}"))
-    left = [
-        one_line(f"{member.name} ({member.keys[-1][1]}): {reason}".lstrip())
-        for number, member in enumerate(roster.members)
-        if (reason := _fill(member, roster.column, shares[number]))
-    ]
-    write_rows(_as_written(roster), path, roster.encoding)
-    out_of = roster.members[0].out_of
-    scale = (
-        f"scaled to {marks(out_of)}" if out_of else "unscaled, since the roster gives no maximum"
-    )
-    filled = counted(len(roster.members) - len(left), "grade")
-    return [
-        *section("Submissions that were not matched in the roster", strangers),
-        *section("Rows of the roster that were left as they were", left),
-        Line(""),
-        Line(one_line(f'Filled {filled} into "{roster.header[roster.column].strip()}", {scale}.')),
-    ]
+class Gradebook:
+    """People are matched before the marking, so that a wrong roster costs no time."""
+
+    def __init__(self, roster: Roster, entries: Sequence[Entry]) -> None:
+        self._roster = roster
+        self._rows: dict[str, set[int]] = {entry.id: set() for entry in entries}
+        self._strangers: list[str] = []
+        directory = _Directory(roster.members)
+        for entry in entries:
+            for person in entry.people:
+                numbers, problem = directory.find(person)
+                self._rows[entry.id] |= numbers
+                if problem:
+                    who = f" ({person.keys[0][1]})" if len(entry.people) > 1 else ""
+                    self._strangers.append(one_line(f"{entry.id}{who}: {problem}"))
+        if not any(self._rows.values()):
+            raise roster.problem(f"it matches no submission. {self._strangers[0]}")
+
+    def write(self, results: Iterable[SubmissionResult], path: Path) -> list[Line]:
+        """Gives what to tell the instructor: what was filled in, and who was left out."""
+        roster = self._roster
+        shares: dict[int, dict[str, tuple[float | None, float]]] = defaultdict(dict)
+        for result in results:
+            for number in self._rows[result.id]:
+                shares[number][result.id] = result.score, result.max_score
+        left = [
+            one_line(f"{member.name} ({member.keys[-1][1]}): {reason}".lstrip())
+            for number, member in enumerate(roster.members)
+            if (reason := _fill(member, roster.column, shares[number]))
+        ]
+        write_rows(_as_written(roster), path, roster.encoding)
+        out_of = roster.members[0].out_of
+        scale = f"scaled to {marks(out_of)}" if out_of else "unscaled: the roster gives no maximum"
+        column = roster.header[roster.column].strip()
+        filled = counted(len(roster.members) - len(left), "grade")
+        return [
+            *section("Submissions that were not matched in the roster", self._strangers),
+            *section("Rows of the roster that were left as they were", left),
+            Line(""),
+            Line(one_line(f'Filled {filled} into "{column}", {scale}.')),
+        ]
 
 
 def _fill(member: Member, column: int, scores: dict[str, tuple[float | None, float]]) -> str:

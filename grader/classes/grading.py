@@ -5,7 +5,7 @@ Marking one submission must start quickly, so what only a class needs is importe
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -22,18 +22,21 @@ from grader.results import SubmissionResult
 from grader.sandbox.settings import Confinement
 
 if TYPE_CHECKING:
+    from grader.classes.gradebook import Gradebook
     from grader.classes.regrade import EarlierMarks
-    from grader.classes.roster import Roster
 
 
 def grade(request: Request, show: Show) -> int:
     request.check()
     course = load_course(request.course)
     check_outputs(request.outputs, [*request.marked, *filter(None, [request.roster])])
-    earlier, roster = _earlier_marks(request, course), _roster(request, course)
-    run = _run(request, course, earlier.seed if earlier else request.seed)
     mark = _mark_one if request.is_single else _mark_many
-    with _cohort(request, course) as cohort, mark(request, run, cohort.entries) as results:
+    with ExitStack() as stack:
+        cohort = stack.enter_context(_cohort(request, course))
+        earlier = _earlier_marks(request, course)
+        gradebook = _gradebook(request, course, cohort)
+        run = _run(request, course, earlier.seed if earlier else request.seed)
+        results = stack.enter_context(mark(request, run, cohort.entries))
         report = replace(run.report(()), submissions=results, unmatched=cohort.unmatched)
         if earlier:
             items = [item.id for item in run.items]
@@ -42,11 +45,9 @@ def grade(request: Request, show: Show) -> int:
         presenter = Presenter(request, course, report)
         write_reports(report, run, request.outputs, presenter.for_ci)
         remarks: list[Line] = []
-        if roster and request.outputs.grades:
-            from grader.classes.gradebook import write_grades
-
+        if gradebook and request.outputs.grades:
             with writing(request.outputs.grades):
-                remarks = write_grades(roster, cohort.entries, results, request.outputs.grades)
+                remarks = gradebook.write(results, request.outputs.grades)
         presenter.present(show, remarks)
         return presenter.exit_code()
 
@@ -62,12 +63,13 @@ def _earlier_marks(request: Request, course: Course) -> "EarlierMarks | None":
     return earlier
 
 
-def _roster(request: Request, course: Course) -> "Roster | None":
+def _gradebook(request: Request, course: Course, cohort: Cohort) -> "Gradebook | None":
     if not request.roster:
         return None
+    from grader.classes.gradebook import Gradebook
     from grader.classes.roster import Roster
 
-    return Roster(request.roster, course, request.column)
+    return Gradebook(Roster(request.roster, course, request.column), cohort.entries)
 
 
 def _run(request: Request, course: Course, seed: int | None) -> Run:

@@ -48,12 +48,17 @@ class Presenter:
             show(map(Line, github.annotations(result, locate)))
         if summary := ci.job_summary():
             title = self._course.title
-            github.append_summary(
+            blocks = (
                 github.submission_summary(title, next(self._shown()))
                 if self._request.is_single
-                else github.class_summary(title, self._shown()),
-                summary,
+                else github.class_summary(title, self._shown())
             )
+            try:
+                github.append_summary(blocks, summary)
+            except OSError as error:  # a container may get the variable, but not the file
+                show(
+                    [Line(one_line(f"No job summary was written to {summary}: {error.strerror}."))]
+                )
 
     def _shown(self) -> Iterator[SubmissionResult]:
         results = iter(self._report.submissions)

@@ -54,16 +54,16 @@ class Roster:
         self._possible = possible[self.column] if possible else ""
         self.members = [member for member in map(self._member, self.rows) if member.keys]
         if not self.members:
-            raise self._problem("it lists nobody")
+            raise self.problem("it lists nobody")
 
     def _content(self) -> bytes:
         try:
             with self.path.open("rb") as file:
                 content = file.read(MAX_ROSTER_BYTES + 1)
         except OSError as error:
-            raise self._problem(f"it can't be read: {error.strerror}") from None
+            raise self.problem(f"it can't be read: {error.strerror}") from None
         if len(content) > MAX_ROSTER_BYTES:
-            raise self._problem(f"it is over {MAX_ROSTER_BYTES // 2**20} MiB")
+            raise self.problem(f"it is over {MAX_ROSTER_BYTES // 2**20} MiB")
         return content
 
     def _table(self, content: bytes) -> tuple[Row, list[Row]]:
@@ -74,10 +74,10 @@ class Roster:
                 if header := next(filter(_is_header, islice(rows, _MOST_ROWS_ABOVE_HEADER)), None):
                     return header, [self._fitted(row, len(header)) for row in rows]
         except UnicodeDecodeError:
-            raise self._problem('it is not UTF-8 text. Save it as "CSV UTF-8"') from None
+            raise self.problem('it is not UTF-8 text. Save it as "CSV UTF-8"') from None
         except csv.Error as error:
-            raise self._problem(f"it is not a CSV file: {error}") from None
-        raise self._problem(
+            raise self.problem(f"it is not a CSV file: {error}") from None
+        raise self.problem(
             "no row is the header of Canvas's gradebook (Student, ID), Moodle's grading worksheet "
             "(Identifier, Grade) or Moodle's gradebook (Email address). Export one of those, in "
             "English"
@@ -85,7 +85,7 @@ class Roster:
 
     def _fitted(self, row: Row, width: int) -> Row:
         if any(cell.strip() for cell in row[width:]):
-            raise self._problem(f"the row of {row[0]} has more cells than the header")
+            raise self.problem(f"the row of {row[0]} has more cells than the header")
         return row[:width] + [""] * (width - len(row))
 
     def _grade_column(self, course: Course, wanted: str | None) -> int:
@@ -101,7 +101,7 @@ class Roster:
             return candidates[0]
         choices = listed((f'"{self.header[n]}"' for n in fitting or titles), 40)
         cause = f'it has no single column "{wanted}"' if wanted else "the grades' column is unclear"
-        raise self._problem(f"{cause}. Name it with --column. Assignments: {choices or 'none'}")
+        raise self.problem(f"{cause}. Name it with --column. Assignments: {choices or 'none'}")
 
     def _member(self, row: Row) -> Member:
         def cell(name: str) -> str:
@@ -124,9 +124,9 @@ class Roster:
             raise ValueError(f"it is {text}")
         except ValueError as error:
             what = f'the most points for "{self.header[self.column]}"'
-            raise self._problem(f"{what} must be a number above 0: {error}") from None
+            raise self.problem(f"{what} must be a number above 0: {error}") from None
 
-    def _problem(self, cause: str) -> UsageError:
+    def problem(self, cause: str) -> UsageError:
         return UsageError(one_line(f"The roster {self.path} can't be used: {cause}."))
 
 

@@ -230,10 +230,9 @@ class Workbench(StudyScreen):
             leave = look.key_hint("esc", "leaves the editor, to go on or to compare")
             return leave if passed else look.key_hint("ctrl+s", "saves and checks")
         if passed:
-            compare = (
-                [look.key_hint("s", "compare with the reference")] if self._can_compare else []
-            )
-            return look.lines(look.key_hint("n", "go on"), *compare)
+            go_on = look.key_hint("n", "go on")
+            compare = look.key_hint("s", "compare with the reference")
+            return look.lines(go_on, compare) if self._can_compare else go_on
         return look.lines(
             look.key_hint("e", "write your answer here"),
             look.key_hint("o", "or in your own editor"),

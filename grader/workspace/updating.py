@@ -10,6 +10,7 @@ from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.text import same_words
 from grader.workspace.creation import GIVEN, handed_out, point_at, refuse_another_course, write_kit
+from grader.workspace.safekeeping import back_up
 from grader.workspace.workspace import (
     Workspace,
 )
@@ -22,16 +23,27 @@ def update_workspace(workspace: Workspace, course: Course) -> list[str]:
     if course.root == root:
         raise UsageError("Name the newer kit: `grader start --update --course NEW_KIT`.")
     news = list(_changed_questions(old, course))
-    if old.root == root:  # the learner works inside a kit
-        stubs = {Path("exercises", f"{name}.py"): name for name in course.exercises}
-        for path, name in stubs.items():
-            given = root / PRISTINE_STUBS / path.name
-            news += _renew(root, path, course.stub(name).encode(), given)
-        write_kit(root, {p: content for p, content in course.kit().items() if p not in stubs})
-        return news
+    if old.root == root:
+        return news + _update_kit(workspace, course)
     point_at(root, course)
     for path, content in handed_out(course).items():
         news += _renew(root, path, content, root / GIVEN / path)
+    return news
+
+
+def _update_kit(workspace: Workspace, course: Course) -> list[str]:
+    """For a learner who works inside a kit, where only the stubs have a copy as they were given."""
+    root, files, news = workspace.root, course.kit(), []
+    for name in course.exercises:
+        path = Path("exercises", f"{name}.py")
+        news += _renew(root, path, files.pop(path), root / PRISTINE_STUBS / path.name)
+    for path, content in files.items():
+        if not (root / path).exists():
+            news.append(f"Added {path.as_posix()}.")
+        elif not same_words(before := (root / path).read_bytes(), content):
+            kept = back_up(workspace, path.name, before)  # it may hold the learner's notes
+            news.append(f"Updated {path.as_posix()}. The earlier one is {kept.as_posix()}.")
+    write_kit(root, files)
     return news
 
 

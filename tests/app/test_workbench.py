@@ -114,6 +114,15 @@ async def test_a_broken_course_is_a_message_and_r_tries_again(workspace):
         await student.sees("Not started")
 
 
+async def test_a_sandbox_that_cannot_start_is_not_blamed_on_the_learner(workspace, monkeypatch):
+    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    async with studying(workspace, "double") as student:
+        await student.sees("could not be checked", "The grader failed")
+        monkeypatch.undo()
+        await student.press("r")
+        await student.sees("Not started")
+
+
 async def test_help_the_palette_and_zoom(workspace):
     async with studying(workspace, "double", SMALL) as student:
         await student.press("question_mark")

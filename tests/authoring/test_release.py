@@ -131,6 +131,19 @@ def test_update_brings_a_fix_in_and_keeps_the_learners_work(course, tmp_path, in
     assert again.stdout.startswith("The workspace is up to date")
 
 
+def test_an_update_inside_a_kit_names_a_changed_lesson_and_keeps_notes_in_it(course, tmp_path):
+    release(course)
+    kit, lesson = tmp_path / "kit", "exercises/lessons/word_counts.md"
+    write_files(kit, {lesson: f"My notes.\n{read(kit / lesson)}"})
+    write_files(course, {lesson: f"A fix.\n{read(course / lesson)}"})
+    release(course, "kit2")
+    done = grader("start", "--update", "--course", tmp_path / "kit2", cwd=kit)
+    (backup,) = (kit / ".grader" / "backups").iterdir()
+    assert f"Updated {lesson}. The earlier one is .grader/backups/{backup.name}." in done.stdout
+    assert read(backup).startswith("My notes.")
+    assert read(kit / lesson).startswith("A fix.")
+
+
 def test_update_refuses_another_course(tmp_path):
     grader("start", tmp_path)
     done = grader("start", "--update", "--course", EXAMPLE, cwd=tmp_path)

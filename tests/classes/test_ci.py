@@ -37,6 +37,13 @@ def obeyed(log):
             yield line
 
 
+def test_a_job_summary_that_cannot_be_written_costs_no_result(tmp_path):
+    env = {"GITHUB_STEP_SUMMARY": str(tmp_path / "not mounted" / "summary.md")}
+    done = grader("run", *ONLY, cwd=write_files(tmp_path, {"parameters.py": RIGHT}), env=env)
+    assert (done.returncode, "10/10" in done.stdout) == (0, True)
+    assert "No job summary was written" in done.stdout
+
+
 def test_github_gets_a_summary_and_annotations_but_no_learners_command(tmp_path):
     raising = (
         "print('::error::forged </pre>')\ndef he_init(a, b):\n    raise ValueError('5%\\n::x::')"

@@ -6,6 +6,7 @@ import signal
 import subprocess
 from contextlib import suppress
 
+import psutil
 import pytest
 
 from classes.samples import ONLY, SLOW, WRONG, descendants, have_ended, scores, wait_for
@@ -84,10 +85,16 @@ def test_no_state_is_kept_where_a_submission_could_bring_its_own(folder):
     assert not (folder / "class" / ".state").exists()
 
 
-def test_a_killed_worker_is_replaced_and_no_mark_changes(folder):
+@pytest.mark.parametrize("victim", ["worker", "first server", "worker's server"])
+def test_a_killed_helper_is_replaced_and_no_mark_changes(folder, victim):
     running = Running(folder, "--jobs", "2")
     helpers = running.until_some_are_marked()
-    next(each for each in helpers if each.ppid() == running.process.pid).kill()
+    children = psutil.Process(running.process.pid).children()
+    (server,) = (each for each in children if "sandbox.server" in " ".join(each.cmdline()))
+    worker = next(each for each in children if each != server)
+    {"worker": worker, "first server": server, "worker's server": server.children()[0]}[
+        victim
+    ].kill()
     assert scores(running.finish()) == FULL_MARKS
     assert running.process.returncode == 0
     wait_for(lambda: have_ended(helpers))

@@ -5,7 +5,7 @@ import pytest
 
 from classes.samples import ONLY, RIGHT, WRONG, zipped
 from grader.classes.entries import Entry, Person, known_by
-from grader.classes.gradebook import write_grades
+from grader.classes.gradebook import Gradebook
 from grader.classes.roster import Roster
 from grader.errors import UsageError
 from grader.results import SubmissionResult
@@ -41,7 +41,7 @@ def fill(folder, content, marks, column=None):
     roster = Roster(write_files(folder, {"in.csv": content}) / "in.csv", COURSE, column)
     entries = [Entry(name, None, people) for name, (people, _) in marks.items()]
     results = [SubmissionResult(name, "graded", score, 10) for name, (_, score) in marks.items()]
-    said = write_grades(roster, entries, results, folder / "out.csv")
+    said = Gradebook(roster, entries).write(results, folder / "out.csv")
     grades = [row[roster.column] for row in rows_of(folder / "out.csv")[1:]]
     return grades, "\n".join(line.text for line in said)
 
@@ -60,6 +60,16 @@ def test_a_canvas_download_fills_its_gradebook_and_changes_nothing_else(tmp_path
     assert rows_of(tmp_path / "out.csv") == expected
     assert "lovelaceada_999: no row has this id" in done.stdout
     assert "Lovelace, Ada (102): no submission" in done.stdout
+
+
+def test_the_roster_of_another_lms_is_refused_before_the_marking(tmp_path):
+    work = {"lovelaceada_101_1_parameters.py": RIGHT}
+    write_files(tmp_path, {"class.zip": zipped(work), "in.csv": WORKSHEET})
+    roster = ["--roster", "in.csv", "--grades", "out.csv"]
+    done = grader("run", "--class", "class.zip", *ONLY, *roster, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "matches no submission. lovelaceada_101: the roster has no ids" in done.stderr
+    assert not (tmp_path / "out.csv").exists()
 
 
 @pytest.mark.parametrize(

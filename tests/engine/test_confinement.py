@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, copy_course, solution
+from support import ROOT, copy_course, run_report, solution, write_files
 
 NOBODY = 65534
 FIRST_LANDLOCK_RIGHTS = 2**13 - 1
@@ -165,6 +165,22 @@ def test_it_inherits_no_descriptor_or_variable(mark):
         print({os.fstat(n).st_rdev for n in range(3)} == {os.stat(os.devnull).st_rdev})
     """
     assert mark(he=source).output == "4 {}\nTrue\n"
+
+
+def test_each_worker_of_a_class_confines_code_alike(scratch, server):
+    descriptors = """
+import contextlib
+for descriptor in range(1024):
+    with contextlib.suppress(OSError):
+        print("open" if os.fstat(descriptor) else "")
+"""
+    source = f"PARENT = {os.getpid()}\n{probing(scratch, server)}{descriptors}{solution('he')}"
+    write_files(scratch, {f"class/{name}.py": source for name in ("eve", "mallory")})
+    arguments = ["--class", "class", "--course", "course", "--only", "he", "--jobs", "2"]
+    _, report = run_report(scratch, *arguments, env={"CANARY": "1"})
+    expected = [*(f"could not {name}" for name in PROBES), *["open"] * 4]
+    printed = [each["items"][0]["output"].splitlines() for each in report["submissions"]]
+    assert printed == [expected, expected]
 
 
 def test_its_memory_holds_no_solution_suite_or_seed(mark):
