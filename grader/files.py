@@ -25,6 +25,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
         draft.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(draft)):  # the user knows neither
+            error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

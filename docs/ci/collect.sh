@@ -35,6 +35,7 @@ sed $'1s/^\xef\xbb\xbf//; s/\r$//; /^#/d; s/[[:space:]]#.*//' learners.txt | awk
             echo "The repository of $id could not be fetched" >&2
             rm -f "class/$id.zip"
             mkdir "class/$id" # reported as unreadable, never as a zero
+            touch "class/$id/THE REPOSITORY COULD NOT BE FETCHED"
         fi
         echo "$id $url $commit" >>marks/learners.txt
     done

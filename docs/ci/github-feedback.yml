@@ -25,8 +25,8 @@ jobs:
         run: pip install "$GRADER"
       - name: Check the work
         run: |
-          if [ -f exercises/course.toml ] && [ ! -d solutions ]; then
-            grader check  # a released kit, which has only visible examples
+          if [ -d .grader/course ] || { [ -f exercises/course.toml ] && [ ! -d solutions ]; }; then
+            grader check  # a kit, or a workspace made from one: only visible examples
           else
             grader run --unconfined  # the learner's own code, so confinement is optional
           fi

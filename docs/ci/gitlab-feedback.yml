@@ -9,8 +9,8 @@ feedback:
     - pip install "$GRADER"
   script:
     - |
-      if [ -f exercises/course.toml ] && [ ! -d solutions ]; then
-        grader check  # a released kit, which has only visible examples
+      if [ -d .grader/course ] || { [ -f exercises/course.toml ] && [ ! -d solutions ]; }; then
+        grader check  # a kit, or a workspace made from one: only visible examples
       else
         grader run --unconfined --junit junit.xml  # the learner's own code
       fi

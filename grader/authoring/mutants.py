@@ -1,6 +1,6 @@
 """Small automatic changes to a solution. One that still earns full marks may show a hole.
 
-The operators are our own: those of mutmut and Cosmic Ray come only with their test runners.
+The operators are our own: mutmut and Cosmic Ray would each add a test runner to every install.
 """
 
 import ast

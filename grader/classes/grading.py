@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from grader.classes.entries import Cohort, Entry, named_cohort
-from grader.classes.outputs import check_outputs, write_reports, writing
+from grader.classes.outputs import check_outputs, write_reports
 from grader.classes.presenting import Presenter
 from grader.classes.request import Request
 from grader.course import Course, load_course
@@ -46,8 +46,7 @@ def grade(request: Request, show: Show) -> int:
         write_reports(report, run, request.outputs, presenter.for_ci)
         remarks: list[Line] = []
         if gradebook and request.outputs.grades:
-            with writing(request.outputs.grades):
-                remarks = gradebook.write(results, request.outputs.grades)
+            remarks = gradebook.write(results, request.outputs.grades)
         presenter.present(show, remarks)
         return presenter.exit_code()
 

@@ -2,12 +2,11 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from grader.classes.request import Outputs
-from grader.errors import GraderError, UsageError
+from grader.errors import UsageError
 from grader.marking.runs import Run
 from grader.results import Report, SubmissionResult
 
@@ -56,40 +55,26 @@ def _problem(path: Path, *, is_folder: bool) -> str:
     return ""
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Names the report, where the error itself would name a temporary file."""
-    try:
-        yield
-    except OSError as error:
-        raise GraderError(f"{path} could not be written: {error.strerror or error}") from None
-
-
 def write_reports(report: Report, run: Run, outputs: Outputs, for_ci: View) -> None:
     """Each format is imported only if it is asked for."""
     if outputs.json:
         from grader.reports.json_report import write_json
 
-        with writing(outputs.json):
-            write_json(report, outputs.json)
+        write_json(report, outputs.json)
     if outputs.csv:
         from grader.reports.csv_report import write_csv
 
-        with writing(outputs.csv):
-            write_csv(report, [item.id for item in run.items], outputs.csv)
+        write_csv(report, [item.id for item in run.items], outputs.csv)
     if outputs.junit:
         from grader.reports.junit import write_junit
 
-        with writing(outputs.junit):
-            write_junit(map(for_ci, report.submissions), outputs.junit)
+        write_junit(map(for_ci, report.submissions), outputs.junit)
     if outputs.gradescope:
         from grader.reports.gradescope import write_gradescope
 
         public = run.course.manifest.public
-        with writing(outputs.gradescope):
-            write_gradescope(report.submissions[0], report.seed, outputs.gradescope, public=public)
+        write_gradescope(report.submissions[0], report.seed, outputs.gradescope, public=public)
     if outputs.html:
         from grader.reports.pages import write_pages
 
-        with writing(outputs.html):
-            write_pages(report, run.course.title, run.items, outputs.html)
+        write_pages(report, run.course.title, run.items, outputs.html)

@@ -12,6 +12,7 @@ from grader.marking.examples import example_outcomes
 from grader.marking.items import Outcome, exercise_result
 from grader.marking.rubric import Rubric
 from grader.marking.sandboxes import TRIES, sandbox_errors
+from grader.marking.unfinished import point_out_leftover_raises
 from grader.quiz.scoring import score_quiz
 from grader.results import ItemResult, SubmissionResult, total_marks
 from grader.sandbox.launch import Launcher
@@ -145,6 +146,7 @@ class Marker:
                 for check in knowledge.checks
             }
         advise(outcomes, knowledge, session, seed, partial(self._open, interrupt))
+        point_out_leftover_raises(outcomes.values(), self.course, program)
         share = exercise.points / sum(check.weight for check in outcomes)
         scored = [Outcome(c.id, c.title, c.weight * share, why) for c, why in outcomes.items()]
         return exercise_result(exercise, scored, session)
@@ -152,4 +154,5 @@ class Marker:
     def _run_examples(self, program: Program, interrupt: Interrupt) -> ItemResult:
         with self._open(interrupt, program) as session:
             outcomes = example_outcomes(self.course, session)
+        point_out_leftover_raises((each.failure for each in outcomes), self.course, program)
         return exercise_result(self.course.exercises[program.name], outcomes, session)

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from grader.course import Course
 from grader.course.answers import ANSWERS_FILE
+from grader.course.course import MANIFEST
 from grader.sandbox.source import Chunk
+from grader.submissions.blanks import is_blank_sheet
 from grader.submissions.files import File
 from grader.submissions.roles import (
     Roles,
@@ -27,7 +30,38 @@ if TYPE_CHECKING:
 
 
 def recognise(files: list[File], course: Course, name: str) -> Submission:
-    """An exercise's own file comes first, then another script, a notebook, and its export."""
+    """The top folder is marked, unless it is only a course's stubs around a workspace."""
+    outer, has_work = _from_top_folder(files, course, name)
+    top = PurePosixPath(outer.top)
+    if (not has_work or _is_course(files, top)) and (inside := _workspaces(files, top, course)):
+        inner, has_work = _from_top_folder(inside, course, name)
+        if has_work:
+            note = one_line(f"The work in {inner.top}/ was marked, not the folder around it.")
+            return replace(inner, notes=(note, *inner.notes))
+    return outer
+
+
+def _is_course(files: list[File], top: PurePosixPath) -> bool:
+    """As a clone is. Learners may have begun in its stubs, but go on in a workspace."""
+    paths = {file.path for file in files}
+    return top / MANIFEST in paths and any(top / "solutions" in path.parents for path in paths)
+
+
+def _workspaces(files: list[File], top: PurePosixPath, course: Course) -> list[File]:
+    """The files of each folder below the top that has exercises of its own."""
+    folders = {
+        home(path)
+        for path in (file.path for file in files)
+        if top != home(path) != path.parent and role_of(path.name, course) in course.exercises
+    }
+    return [file for file in files if home(file.path) in folders] if folders else []
+
+
+def _from_top_folder(files: list[File], course: Course, name: str) -> tuple[Submission, bool]:
+    """The submission, and whether anything has been written in it.
+
+    An exercise's own file comes first, then another script, a notebook, and its export.
+    """
     roles = [(file.path, role_of(file.path.name, course)) for file in files]
     top = top_folder(roles)
     by_role = _by_role(files, roles, top)
@@ -52,7 +86,8 @@ def recognise(files: list[File], course: Course, name: str) -> Submission:
     modules = _by_import_name([*helpers, *named.values()], course) | work.modules
     notes = (*work.notes, *_passed_over(roles, top, work))
     notes = tuple(one_line(shortened(note, 1000)) for note in notes)
-    return Submission(name, modules, work.answers, notes, top=str(top))
+    has_work = not (work.is_untouched and is_blank_sheet(work.answers or b""))
+    return Submission(name, modules, work.answers, notes, top=str(top)), has_work
 
 
 def _by_role(files: list[File], roles: Roles, top: PurePosixPath) -> dict[str | None, list[File]]:
@@ -110,9 +145,11 @@ def _passed_over(roles: Roles, top: PurePosixPath, work: Work) -> Iterator[str]:
 def _nothing_recognised(files: list[File], helpers: list[Chunk], course: Course) -> Unreadable:
     expected = f"{next(iter(course.exercises))}.py" if course.exercises else ANSWERS_FILE
     found = listed(str(file.path) for file in files) or "no files"
-    problems = [chunk.problem for chunk in helpers if chunk.problem]
-    return Unreadable(
-        f"Nothing of the course {course.id} was recognised. Expected files such as {expected}; "
-        + " ".join([f"found {found}.", *problems[:3]])
-        + " If it is work for another course, name that with --course DIR."
-    )
+    sentences = [
+        f"Nothing of the course {course.id} was recognised.",
+        f"Expected files such as {expected}; found {found}.",
+        *[chunk.problem for chunk in helpers if chunk.problem][:3],
+    ]
+    if any(file.path.suffix.lower() in (".py", ".ipynb", ".toml") for file in files):
+        sentences.append("If it is work for another course, name that with --course DIR.")
+    return Unreadable(" ".join(sentences))

@@ -21,6 +21,17 @@ _ADVICE_BY_MESSAGE = {
     "not aligned": "In np.dot(A, B), A needs as many columns as B has rows.",
     "() takes no arguments": "No constructor is found: it is `__init__`, with two _ each side.",
     "as a data type": "A shape is one argument, in brackets of its own: np.zeros((n, 1)).",
+    "'tuple' object cannot be interpreted as an integer": (
+        "A tuple was given where whole numbers are wanted: np.random.randn(rows, columns), say, "
+        "takes no brackets of its own."
+    ),
+    "converted to a scalar index": (
+        "An array was given where one whole number is wanted. If this is np.max, its second "
+        "argument is an axis: to compare entry by entry, use np.maximum."
+    ),
+    "name 'np' is not defined": "NumPy is not imported: add `import numpy as np` at the top.",
+    "name 'math' is not defined": "math is not imported: add `import math` at the top.",
+    "name 'random' is not defined": "Write `np.random`, or add `import random` at the top.",
     "converted to Python scalars": "`math` and `float` take one number: for an array, use NumPy.",
     "'NoneType'": "A value here is None: did a function end without `return`?",
     "Cannot cast ufunc": "`+=` and its kin can't put floats into an array of integers.",

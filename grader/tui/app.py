@@ -1,7 +1,6 @@
 """The app: moves between screens, and passes the checker's news on to them."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -12,7 +11,9 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.theme import ThemeProvider
 
-from grader.text import listed, one_line
+from grader.course import Quiz
+from grader.errors import GraderError
+from grader.text import one_line
 from grader.tui import look
 from grader.tui.base import ThemedApp
 from grader.tui.frame import Keys, Open, StudyScreen, reporting, tell, warn
@@ -21,7 +22,7 @@ from grader.tui.places import Place, places
 from grader.tui.study import Study
 from grader.workspace import Workspace
 from grader.workspace.answers import DamagedAnswers
-from grader.workspace.editing import ChangedOnDisk
+from grader.workspace.editing import ChangedOnDisk, OpenModule
 from grader.workspace.live import Changed, Event, Idle
 
 
@@ -86,7 +87,8 @@ class GraderApp(ThemedApp[None]):
             yield SystemCommand(key.meaning, f"Key: {key.display}", run)
         for place in self.places.values():
             title = one_line(place.title).replace("[", r"\[")  # the palette reads markup
-            yield SystemCommand(f"Go to: {title}", place.section, partial(self._jump, place))
+            go = "Go to the quiz" if isinstance(place.item, Quiz) else "Go to"
+            yield SystemCommand(f"{go}: {title}", place.section, partial(self._jump, place))
         if not self.no_color:
             yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
         yield SystemCommand("Quit", "Key: ctrl+q", self.action_quit)
@@ -115,14 +117,12 @@ class GraderApp(ThemedApp[None]):
     async def action_quit(self) -> None:
         from grader.tui.dialogs import Choice
 
-        for module in self.study.modules.values():
-            with reporting(self, f"{module.path.name} was not saved"), suppress(ChangedOnDisk):
-                module.save()
-        unsaved = [module.path.name for module in self.study.modules.values() if module.unsaved]
-        if not unsaved:
+        problems = list(filter(None, map(_why_unsaved, self.study.modules.values())))
+        if not problems:
             self.exit()
             return
-        question = f"Your changes to {listed(unsaved)} could not be saved."
+        question = "\n".join(problems)
+        self.clear_notifications()  # they would cover the question
         self.push_screen(Choice("Quit?", question, {"y": ("Quit anyway", self.exit)}))
 
     def _open(self, place: Place, *, instead: bool = False) -> None:
@@ -163,3 +163,16 @@ class GraderApp(ThemedApp[None]):
     def _remember_theme(self, theme: str) -> None:
         self.study.progress.update(lambda progress: setattr(progress, "theme", theme))
         self.study.progress.save()
+
+
+def _why_unsaved(module: OpenModule) -> str | None:
+    """Tries to save it first."""
+    name = module.path.name
+    try:
+        module.save()
+    except ChangedOnDisk:
+        return f"{name} has also changed on disk. Your text will be kept among the backups."
+    except (OSError, GraderError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        return f"{name} could not be saved: {cause}. If you quit, your changes may be lost."
+    return None

@@ -22,10 +22,14 @@ from grader.tui.results import failing_line, headline, printed_text, result_text
 from grader.tui.study import Study
 from grader.workspace.live import Changed, Checked, Checking, Event, Trouble
 
-_SLOW_SECONDS = 0.4
+_SLOW_SECONDS = 0.8
 """A quicker check is not announced, which would only make the screen flicker."""
 _RESULT_FIRST_SECONDS = 0.12
 """Redrawing the editor after a save made elsewhere would hold up the check of that save."""
+_STILL_RUNNING = (
+    "Your code is still running. If it is stuck in a loop, it will be stopped and you will be "
+    "shown where. A save starts the check again."
+)
 
 
 class Workbench(StudyScreen):
@@ -203,7 +207,8 @@ class Workbench(StudyScreen):
 
     def _show_if_busy(self) -> None:
         if self._exercise.id in self.study.checking:
-            self._results.border_subtitle = "still running… a save restarts it"
+            self._results.border_title = "Checking…"
+            self._results.query_one(Static).update(look.text(_STILL_RUNNING, look.WARN))
 
     def _show_outcome(self) -> None:
         outcome, result = self.study.outcomes.get(self._exercise.id), self._result

@@ -45,7 +45,7 @@ class OpenModule:
             if fits and not self.unsaved:
                 self.text = printable(draft.read_text(encoding="utf-8", errors="replace"))
                 draft.replace(self._draft)
-                told.append("Text that you had not saved is back in the editor.")
+                told.append("Text that you had not saved is back in the editor: press e to go on.")
             elif draft != self._draft:
                 kept = set_aside(self._workspace, draft, self.path.name)
                 told.append(f"Text that you had not saved is in {kept}.")

@@ -47,7 +47,8 @@ async def test_a_full_disk_keeps_the_old_files_and_the_typed_text(workspace):
             await student.sees("Your answer was not saved")
             assert "✓ Right" not in student.screen
             await student.press("ctrl+q")
-            await student.sees("Quit anyway")
+            await student.sees("Quit anyway", "double.py could not be saved")
+            assert "Your answer was not saved" not in student.screen
         assert (module.read_text(), answers.read_text()) == (WRONG, "[numbers]\nshare = 1\n")
         await student.press("escape", "ctrl+q")
     assert module.read_text() == RIGHT

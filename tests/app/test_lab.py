@@ -65,7 +65,9 @@ async def test_stepping_changing_and_finding_the_first_wrong_layer(bundled):
         await student.sees("✓ Your forward gives the same")  # no z is negative yet
         await student.press("i", *"-5 2", "enter")
         await student.sees("first goes wrong at layer 1", "relu ✗", "✗ yours")
-        await student.press("s", *"4 5 3", "enter", "o")
+        await student.press("s", *"0 9999", "enter")
+        await student.sees("1 to 784 neurons")
+        await student.press("escape", "s", *"4 5 3", "enter", "o")
         await student.sees("43 parameters", "o output tanh")
         for source, said in [
             ("def forward(*a): return None", "but is None"),

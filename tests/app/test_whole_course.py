@@ -1,7 +1,6 @@
 import pytest
 
 from app.driving import SMALL, studying
-from grader.quiz.attempt import option_text
 from support import COURSE, run_report, solution
 
 pytestmark = pytest.mark.anyio
@@ -22,7 +21,7 @@ async def test_a_student_does_the_bundled_course_in_the_app(bundled):
             await student.press("n")
         for number, question in enumerate(quiz.questions, start=1):
             await student.sees(f"Question {number} of 12")
-            await student.choose(option_text(question, key[question.id]))
+            await student.choose(question.option(key[question.id]))
             await student.sees("✓ Right")
             await student.press("enter")
         await student.sees("Score: 12 of 12 right", "142/142 points")

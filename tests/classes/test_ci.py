@@ -153,6 +153,17 @@ def test_the_feedback_workflow_marks_a_learners_repository(tmp_path, service):
     assert (done.returncode, "10/142" in done.stdout) == (1, True)
 
 
+@pytest.mark.parametrize(("service", "folder"), [("github", "kit"), ("gitlab", "workspace")])
+def test_the_feedback_workflow_runs_a_kits_visible_examples(tmp_path, service, folder):
+    for command in ("course new own", "course release kit --course own"):
+        assert grader(*command.split(), cwd=tmp_path).returncode == 0
+    grader("start", "workspace", "--course", "kit", cwd=tmp_path)
+    answer = (tmp_path / "own" / "solutions" / "average.py").read_bytes()
+    work = write_files(tmp_path / folder, {"exercises/average.py": answer})
+    done = run_steps(f"{service}-feedback.yml", work)
+    assert (done.returncode, "only the visible examples" in done.stdout) == (0, True)
+
+
 @pytest.mark.parametrize("service", ["github", "gitlab"])
 def test_the_official_workflow_marks_the_deadline_commits(tmp_path, service):
     deadline = commit(tmp_path / "ada", {"exercises/parameters.py": WRONG})
@@ -167,5 +178,6 @@ def test_the_official_workflow_marks_the_deadline_commits(tmp_path, service):
     done = run_steps(f"{service}-official.yml", staff)
     report = json.loads((staff / "marks" / "report.json").read_text(encoding="utf-8"))
     assert scores(report) == {"ada": 0, "bo": 10, "cy": None}
+    assert "COULD NOT BE FETCHED" in report["submissions"][2]["message"]
     assert f"bo {url}/bo {newest}" in (staff / "marks" / "learners.txt").read_text()
     assert done.returncode == 1

@@ -92,9 +92,8 @@ def test_a_killed_helper_is_replaced_and_no_mark_changes(folder, victim):
     children = psutil.Process(running.process.pid).children()
     (server,) = (each for each in children if "sandbox.server" in " ".join(each.cmdline()))
     worker = next(each for each in children if each != server)
-    {"worker": worker, "first server": server, "worker's server": server.children()[0]}[
-        victim
-    ].kill()
+    victims = {"worker": worker, "first server": server, "worker's server": server.children()[0]}
+    victims[victim].kill()
     assert scores(running.finish()) == FULL_MARKS
     assert running.process.returncode == 0
     wait_for(lambda: have_ended(helpers))

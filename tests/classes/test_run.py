@@ -59,7 +59,7 @@ def test_a_plain_run_loads_nothing_heavy_and_leaves_nothing(tmp_path):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert "numpy" in loaded
-    heavy = {"textual", "nbgrader", "dask", "jinja2", "rich.console", "yaml", "sqlite3"}
+    heavy = {"textual", "nbgrader", "distributed", "jinja2", "rich.console", "yaml", "sqlite3"}
     assert not loaded & heavy
     assert [path.name for path in tmp_path.iterdir()] == ["parameters.py"]
 

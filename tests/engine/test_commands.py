@@ -78,6 +78,25 @@ def test_a_learner_starts_checks_packs_and_is_marked(tmp_path):
     assert run_report(tmp_path, work / "submission.zip")[1]["submissions"][0]["score"] == 11
 
 
+def test_pack_says_that_damaged_answers_would_score_nothing(tmp_path):
+    grader("start", tmp_path)
+    done = grader("pack", cwd=write_files(tmp_path, {"answers.toml": '[feedforward\nq1 = "c"'}))
+    assert (done.returncode, "not valid TOML" in done.stderr) == (2, True)
+    assert "answers.toml" in zipfile.ZipFile(tmp_path / "submission.zip").namelist()
+
+
+@pytest.mark.parametrize("begun_in_the_clone", [False, True])
+def test_a_clone_is_marked_on_its_workspace_not_its_solutions(tmp_path, begun_in_the_clone):
+    clone = copy_course(tmp_path)
+    grader("start", "workspace", cwd=clone)
+    assert run_report(clone)[1]["submissions"][0]["score"] == 0
+    if begun_in_the_clone:
+        write_files(clone, {"exercises/he.py": mistaken("he", "xavier")})
+    done, report = run_report(write_files(clone, {"workspace/exercises/he.py": solution("he")}))
+    assert report["submissions"][0]["score"] == 10
+    assert "The work in workspace/ was marked" in done.stdout
+
+
 def test_start_offers_to_carry_over_work_done_in_a_clone(tmp_path):
     clone = copy_course(tmp_path)
     work = COURSE.stub("he").replace("raise NotImplementedError", "return 'mine'")

@@ -57,6 +57,11 @@ def test_an_unknown_mistake_is_not_given_a_name(mark):
         ("return (W @ a + b).squeeze()", "axis of length 1"),
         ("return (W @ a + b) * np.nan", "nan or inf"),
         ("z = W @ a + b; a *= 2; return z", "changes its argument a"),
+        ("return np.max(0, W @ a + b)", "use np.maximum"),
+        ("return np.random.randn(b.shape)", "takes no brackets"),
+        ("return math.fsum(b)", "add `import math`"),
+        ("raise NotImplementedError\n    return W @ a + b", "Line 3 still has the stub's `raise"),
+        ("z = W @ a + b\n\n    raise NotImplementedError", "Line 5 still has the stub's `raise"),
     ],
 )
 def test_general_mistakes_are_named_without_a_known_one(mark, body, told):

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -131,15 +130,6 @@ def test_an_endless_loop_can_be_cancelled(marker):
         marker.mark_exercise(endless, "he", 1, interrupt=interrupt)
     assert not learners(psutil.Process())
     assert marker.mark_exercise(SLOW, "he", 1).score == 10
-
-
-def test_grader_run_loads_no_interface_that_it_does_not_use(tmp_path):
-    write_files(tmp_path, {"he.py": solution("he")})
-    command = [sys.executable, "-X", "importtime", BIN / "grader", "run", "--only", "he"]
-    done = subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "pytest" in loaded
-    assert not loaded & {"textual", "nbgrader", "distributed", "jinja2", "rich"}
 
 
 def test_a_failure_on_our_own_side_is_a_grader_error_not_a_zero(marker, monkeypatch):

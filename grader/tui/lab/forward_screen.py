@@ -84,7 +84,8 @@ class ForwardLab(Bench):
         self.show()
 
     def on_input_submitted(self) -> None:
-        self.set_focus(self._drawing)
+        if not self._complaint:
+            self.set_focus(self._drawing)
 
     def on_input_blurred(self) -> None:
         self._complaint = ""
