@@ -44,6 +44,11 @@ class ItemResult:
     output: str = ""
     """What the learner's code printed."""
 
+    @property
+    def is_untried(self) -> bool:
+        """Whether it was only loaded."""
+        return not self.max_score and self.checks[0].id == ONLY_LOADED
+
 
 @dataclass(frozen=True, slots=True)
 class SubmissionResult:

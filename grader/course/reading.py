@@ -13,6 +13,7 @@ M = TypeVar("M", bound=BaseModel)
 _MENDS = {
     "missing": "is missing: add it",
     "extra_forbidden": "is not a known field: check its spelling, or remove it",
+    "string_type": "must be text: put it in quotes",
     "string_pattern_mismatch": "holds a character that a name can't: use letters, digits and _",
 }
 

@@ -1,11 +1,13 @@
 """Cuts a stub from its solution, at nbgrader's marks."""
 
 import ast
+import re
 from pathlib import Path
 
 from grader.errors import CourseError
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
+_MISTYPED = re.compile(r"#\s*(begin|start|end)[\s_-]*(of )?solutions?\b", re.IGNORECASE)
 
 
 def cut_stub(solution: str, path: Path) -> str:
@@ -21,6 +23,10 @@ def cut_stub(solution: str, path: Path) -> str:
             if not opened_at:
                 raise CourseError(f"{path}, line {number}: {END} ends nothing: add {BEGIN}")
             opened_at = 0
+        elif _MISTYPED.search(line):  # it would leave a part of the solution in the stub
+            raise CourseError(
+                f"{path}, line {number}: a mark is exactly {BEGIN} or {END}, on a line of its own"
+            )
         elif not opened_at:
             kept.append(line)
     if opened_at:

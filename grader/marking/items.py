@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from grader.course import Exercise
@@ -38,6 +39,17 @@ def exercise_result(
         notes=tuple(map(_steady, session.notes)),
         output=_output(session.printed),
     )
+
+
+def each_note_once(items: Sequence[ItemResult]) -> tuple[ItemResult, ...]:
+    """A notebook's scratch cell is skipped for every exercise. Say so again only at a failure."""
+    told: set[str] = set()
+    kept = []
+    for item in items:
+        fresh = tuple(note for note in item.notes if note not in told)
+        kept.append(item if item.status == "failed" else replace(item, notes=fresh))
+        told.update(item.notes)
+    return tuple(kept)
 
 
 def _check_result(outcome: Outcome) -> CheckResult:

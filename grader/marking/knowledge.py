@@ -15,8 +15,13 @@ from grader.sandbox.tracebacks import describe_error
 from grader.suite.failure import Failure
 from grader.suite.remote_errors import read_raised
 from grader.suite.session import Program, Session
+from grader.suite.standins import StandIn
 
 _UNSTEADY = "It passed on a second try: draw inputs from `rng`, and keep nothing between checks."
+_STAND_INS = (
+    "\nAn object stays in the learner's process, and operators do not reach it. Compare its "
+    'attributes or its str(), or call a method with special(obj, "__add__", other).'
+)
 
 
 def load_reference(course: Course, exercise: str) -> ModuleType:
@@ -77,10 +82,11 @@ class Knowledge:
             failure = attempt(check, trial.session, self.reference, seed) or Failure(_UNSTEADY)
             cause = failure.__cause__ or failure
             what = str(failure) if cause is failure else f"{type(cause).__name__}: {cause}"
+            met_object = failure.call and isinstance(failure.call.result, StandIn)
             raise check.blame(
                 cause,
                 f"the reference solution does not pass, on seed {seed}: mend the check or the "
-                f"solution.\n{what.removesuffix(': ')}",
+                f"solution.\n{what.removesuffix(': ')}{_STAND_INS if met_object else ''}",
             )
 
     def diagnose(self, outcomes: Outcomes, seed: int) -> dict[Check, Mistake]:

@@ -9,7 +9,7 @@ from grader.errors import UsageError
 from grader.marking.advice import advise
 from grader.marking.attempts import ONE_AT_A_TIME, attempt
 from grader.marking.examples import example_outcomes
-from grader.marking.items import Outcome, exercise_result
+from grader.marking.items import Outcome, each_note_once, exercise_result
 from grader.marking.rubric import Rubric
 from grader.marking.sandboxes import TRIES, sandbox_errors
 from grader.marking.unfinished import point_out_leftover_raises
@@ -77,7 +77,9 @@ class Marker:
             reason = f"The grader failed, and gave no mark: {type(error).__name__}: {error}"
             return SubmissionResult(name, "grader_error", None, most, message=reason)
         score = total_marks(item.score for item in items)
-        return SubmissionResult(name, "graded", score, most, items, notes=submission.notes)
+        return SubmissionResult(
+            name, "graded", score, most, each_note_once(items), notes=submission.notes
+        )
 
     def mark_exercise(
         self,

@@ -15,7 +15,9 @@ from grader.text import shortened
 
 
 def explain_assertion(error: BaseException, call: Call | None) -> Failure:
-    said = shortened(str(error), 1000).strip()
+    # The str() of a stand-in would run the learner's code again.
+    holds_object = any(isinstance(part, StandIn) for part in error.args)
+    said = "" if holds_object else shortened(str(error), 1000).strip()
     result = call.result if call else NO_RESULT
     symptom = [said.partition("\n")[0] if result is NO_RESULT else result] if call else None
     if said.startswith("Regex pattern did not match"):

@@ -36,7 +36,10 @@ class Assignment:
     def released(self) -> Node:
         path = self.folder("release") / self.notebook_file
         if not path.is_file():
-            raise UsageError(f"{path} is missing: run `nbgrader generate_assignment {self.name}`.")
+            raise UsageError(
+                f"{path} is missing: run `nbgrader generate_assignment {self.name}`. If that "
+                "refuses to add or remove cells, undo that edit of the source notebook first."
+            )
         return load_notebook(path)
 
     @cached_property

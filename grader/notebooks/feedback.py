@@ -5,6 +5,7 @@ from html import escape
 
 from grader.notebooks.nodes import LESSON_PREFIX, Node, markdown_cell, role
 from grader.notebooks.rebuilding import preformatted
+from grader.reports.markup import with_code
 from grader.reports.terminal import SIGNS, failures_by_cause, item_lines
 from grader.results import CheckResult, ItemResult
 from grader.text import marks, shortened
@@ -82,7 +83,7 @@ def _explanation(check: CheckResult, in_full: bool) -> str:
     if not in_full:
         return " <i>(same cause as above)</i>"
     details = check.message.removeprefix(check.mistake or "").strip("\n")
-    mistake = f"<br><b>{escape(check.mistake)}</b>" if check.mistake else ""
+    mistake = f"<br><b>{with_code(check.mistake)}</b>" if check.mistake else ""
     return mistake + (preformatted(details) if details else "")
 
 

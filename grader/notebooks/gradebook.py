@@ -62,6 +62,7 @@ class Book:
                 f"The released notebook and the gradebook differ in their cells or points: "
                 f"run `nbgrader generate_assignment {name} --force`."
             )
+        self._points = released
         self.points = float(sum(released.values()))
         notebooks = self._notebook.assignment.notebooks
         self.other_notebooks = [
@@ -167,7 +168,8 @@ class Book:
         if after != before:
             item = self._assignment.item_by_tag.get(tag)
             what = item.id if item else tag
-            yield Change(marked.hand_in.student, what, before, after, grade.manual_score)
+            manual, points = grade.manual_score, self._points[tag]
+            yield Change(marked.hand_in.student, what, before, after, manual, points)
 
     def _is_hand_set(self, entry: Entry) -> bool:
         stored = entry.notebook.late_submission_penalty

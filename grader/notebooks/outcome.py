@@ -1,5 +1,6 @@
 """What an autograding did, and how it is told to the instructor."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import mean, median
@@ -16,6 +17,7 @@ class Change(NamedTuple):
     after: float | None
     manual: float | None = None
     """A manual mark, which still counts in place of both."""
+    points: float = math.inf
 
 
 @dataclass
@@ -94,5 +96,8 @@ def _section(title: str, rows: list[tuple[str, str]], is_problem: bool = False) 
 
 def _change(change: Change) -> str:
     before, after = ("none" if n is None else marks(n) for n in (change.before, change.after))
-    manual = "" if change.manual is None else f" (your mark of {marks(change.manual)} stands)"
-    return f"{change.what}: {before} → {after}{manual}"
+    moved = f"{change.what}: {before} → {after}"
+    if change.manual is None:
+        return moved
+    excess = f", though the most is {marks(change.points)}" if change.manual > change.points else ""
+    return f"{moved} (your mark of {marks(change.manual)} stands{excess})"

@@ -34,8 +34,9 @@ Run the first two code cells, then work from top to bottom.
 your own wherever you like.
 - The checks under an answer are only a first test. Marks come from hidden checks, and part of \
 an answer earns part of its points.
-- An exercise is marked on the notebook as it stands after its answer cell. Your code may import \
-{packages} and the standard library, and can't use files or the network.
+- An exercise is marked on the notebook as it stands after its answer cell, or after a whole new \
+attempt above its checks. Your code may import {packages} and the standard library, and \
+can't use files or the network.
 """
 _SETUP = """\
 # Setup: run this cell first.

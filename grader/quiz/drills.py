@@ -86,9 +86,9 @@ class Drill:
         with self._blaming(index, "answer"):
             answer = names["answer"] = _checked_answer(_evaluate(variant.answer, names))
         with self._blaming(index, "question"):
-            question = _template(variant.question).render(names).strip()
+            question = _filled(variant.question, names)
         with self._blaming(index, "working"):
-            working = _template(variant.working).render(names).strip()
+            working = _filled(variant.working, names)
         return Problem(question, answer, variant.tolerance, working)
 
     @contextmanager
@@ -146,6 +146,14 @@ def _shown(value: object) -> object:
 
 def _signed(value: float) -> str:
     return f"({_shown(value)})" if value < 0 else str(_shown(value))
+
+
+def _filled(template: str, names: dict[str, Any]) -> str:
+    text = _template(template).render(names).strip()
+    for name in re.findall(r"(?<![_^])\{(\w+)\}", text):
+        if name in names:
+            raise ValueError(f"{{{name}}} is not filled in without two braces on each side")
+    return text
 
 
 def _evaluate(formula: str, names: dict[str, Any]) -> Any:

@@ -14,6 +14,7 @@ import jinja2
 from grader.course import Exercise, Quiz
 from grader.files import replacing
 from grader.reports.insight import Insight
+from grader.reports.markup import with_code
 from grader.reports.terminal import SIGNS, failures_by_cause, percent
 from grader.results import Report
 from grader.text import counted, marks
@@ -55,7 +56,7 @@ def _templates(**shared: Any) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(marks=marks, counted=counted)
+    templates.filters.update(marks=marks, counted=counted, with_code=with_code)
     templates.globals.update(shared, signs=SIGNS, percent=percent, causes=failures_by_cause)
     return templates
 

@@ -93,6 +93,8 @@ def _name(item: ItemResult) -> str:
 
 def _standing(item: ItemResult) -> str:
     state = "not started  " if item.status == "not_started" else ""
+    if item.status == "passed" and item.is_untried:
+        return "loads, but is untried"
     if not item.max_score:  # visible examples
         return state.strip() or f"{sum(c.passed for c in item.checks)} of {len(item.checks)} pass"
     return f"{state}{marks(item.score)}/{marks(item.max_score)}"

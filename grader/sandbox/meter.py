@@ -44,6 +44,11 @@ class Meter:
         if now - self._started > _STARVED_FACTOR * self.limits.call_clock_seconds:
             raise Interference("the machine is too busy to run the code")
 
+    def forgive_call(self) -> None:
+        """Once its process has ended, take the last call's time off the exercise's."""
+        self.cpu_of_ended_processes = max(0.0, self.cpu_of_ended_processes - self._call_cpu)
+        self._asleep -= self._call_asleep
+
     def check_total(self, running_cpu: float = 0.0) -> None:
         limits, cpu = self.limits, self.cpu_of_ended_processes + running_cpu
         if cpu >= limits.exercise_cpu_seconds:

@@ -59,13 +59,22 @@ class Answers:
             for cell in self._drafts.get(exercise, ()):
                 yield f"Cell {cell.number} has a syntax error, so it was not marked for {exercise}."
         for exercise, answer in self.cells.items():
-            for cell in self._writers[exercise]:
-                again = self._code[cell].written & self._code[answer].written
-                if cell.number > answer.number and (again := again & self._names[exercise]):
-                    yield (
-                        f"Cell {cell.number} defines {min(again)} again. For {exercise}, "
-                        f"the answer in cell {answer.number} was marked."
-                    )
+            yield from self._rivals(exercise, answer)
+
+    def _rivals(self, exercise: str, answer: Cell) -> Iterator[str]:
+        """Says which cell was marked, where a learner may think that it was another."""
+        for cell in self._writers[exercise]:
+            again = self._code[cell].written & self._code[answer].written & self._names[exercise]
+            if again and cell.number > answer.number:
+                yield (
+                    f"Cell {cell.number} defines {min(again)} again. For {exercise}, "
+                    f"the answer in cell {answer.number} was marked."
+                )
+            elif again and cell in self._owners and cell.text != answer.text:
+                yield (
+                    f"Cell {answer.number} defines {min(again)} again, above the checks. "
+                    f"For {exercise}, it was marked in place of cell {cell.number}."
+                )
 
     def _misplaced(self, exercise: str) -> Iterator[str]:
         heading = f"{ANSWER_HEADING}{exercise}\n"

@@ -2,7 +2,7 @@
 
 from grader.suite.checks import Compare, compare, expect, expect_shape, fail, points
 from grader.suite.distributions import Sample, expect_distribution, expect_independent
-from grader.suite.standins import Observed, StandIn, observe, repeat
+from grader.suite.standins import Observed, StandIn, observe, repeat, special
 
 __all__ = [
     "Compare",
@@ -18,4 +18,5 @@ __all__ = [
     "observe",
     "points",
     "repeat",
+    "special",
 ]

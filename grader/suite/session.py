@@ -221,6 +221,7 @@ class Session:
         avoided = self.program.avoided
         if running and running not in avoided and len(avoided) < MAX_AVOIDED:
             avoided[running] = str(stop)
+            self._meter.forgive_call()
             raise Rerun from None
         failure = remote.failure_at(frames, f"Your code {stop}.")
         failure.stopped, self.lost_by = True, failure

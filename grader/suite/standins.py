@@ -29,7 +29,10 @@ class Observed:
 
 
 class StandIn:
-    """Passes calls, attribute reads and writes, `len`, indexing and iteration to the real thing."""
+    """Passes calls, attributes, `len`, `str`, indexing and iteration on to the real thing.
+
+    Operators are not passed on: an object could answer `==`, `<`, `in` or `-` to pass any check.
+    """
 
     _session: "Session"
     _number: int
@@ -70,6 +73,9 @@ class StandIn:
 
     def __len__(self) -> int:
         return self._special("__len__")  # type: ignore[no-any-return]
+
+    def __str__(self) -> str:
+        return self._special("__str__")  # type: ignore[no-any-return]
 
     def __getitem__(self, key: Any) -> Any:
         return self._special("__getitem__", key)
@@ -187,6 +193,13 @@ def expect_same_arguments(call: Call, after: Observed) -> None:
 def observe(function: StandIn, /, *args: Any, **kwargs: Any) -> Observed:
     """Call the learner's function, and see its prints, warnings and changes to its arguments."""
     return perform(Call(function, args, kwargs), watch=True)
+
+
+def special(owner: StandIn, name: str, /, *args: Any) -> Any:
+    """Call a special method of the learner's object, as in `special(a, "__add__", b)`."""
+    if not isinstance(owner, StandIn):
+        raise Failure(f"Expected an object with {name}, but got {kind_of(owner)}.")
+    return owner._attribute(name)(*args)
 
 
 def repeat(function: StandIn, /, *args: Any, times: int) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from grader.reports.terminal import failures_by_cause
-from grader.results import ONLY_LOADED, CheckResult, ItemResult
+from grader.results import CheckResult, ItemResult
 from grader.text import counted, marks, shortened
 from grader.tui import look
 from grader.workspace.checking import HIDDEN_CHECKS_REMAIN
@@ -19,7 +19,7 @@ def result_text(result: ItemResult, ways_on: Content) -> Content:
     kit = look.text("" if result.max_score else HIDDEN_CHECKS_REMAIN, look.WARN)
     if result.status != "failed":
         why = result.checks[0].message.partition("\n")[0]
-        if not why and _is_untried(result):
+        if not why and result.is_untried:
             why = "Python can read it."
         head = look.text(why) if why else look.text("Well done!", f"bold {look.GOOD}")
         return look.paragraphs(head, kit, ways_on, *notes, look.check_list(result))
@@ -43,7 +43,7 @@ def failing_line(result: ItemResult, file: str) -> int | None:
 def headline(result: ItemResult) -> Content:
     if result.status == "not_started":
         return look.text("○ Not started", "bold")
-    if result.status == "passed" and _is_untried(result):
+    if result.status == "passed" and result.is_untried:
         return look.text("✓ Loads, but is untried", "bold")
     passing, what = sum(check.passed for check in result.checks), "checks"
     points = f" · {marks(result.score)}/{marks(result.max_score)}"
@@ -52,10 +52,6 @@ def headline(result: ItemResult) -> Content:
     if result.status == "passed":
         return look.text(f"✓ All {what} pass{points}", f"bold {look.GOOD}")
     return look.text(f"✗ {passing} of {len(result.checks)} {what} pass{points}", f"bold {look.BAD}")
-
-
-def _is_untried(result: ItemResult) -> bool:
-    return not result.max_score and result.checks[0].id == ONLY_LOADED
 
 
 def _failure(checks: list[CheckResult]) -> Iterator[Content]:

@@ -85,6 +85,8 @@ def test_the_bundled_answers_follow_from_the_questions_as_shown():
         ('"2 * n"', "\"'two'\"", "neither a number nor a tuple"),
         ('"2 * n"', '"1 / (n % 2)"', "answer: division by zero"),
         ("integer(10, 99)", "dice", "values, n: 'dice' is undefined"),
+        ('"integer(10, 99)"', "3", "values, n: must be text: put it in quotes"),
+        ("twice {{ n }}", "twice {n}", "{n} is not filled in"),
         ("twice {{ n }}", "twice {{ n", "variant number 1, question"),
     ],
 )

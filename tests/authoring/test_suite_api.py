@@ -6,7 +6,7 @@ from grader.course import load_course
 from grader.marking.runs import open_marker
 from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
-from support import write_files
+from support import grader, write_files
 
 SOLUTION = """
 import warnings
@@ -28,6 +28,12 @@ class Stack:
 
     def __len__(self):
         return len(self.items)
+
+    def __str__(self):
+        return f"stack of {len(self)}"
+
+    def __lt__(self, other):
+        return len(self) < len(other)
     ### END SOLUTION
 
 def order(items):
@@ -46,7 +52,7 @@ def half(number):
 SUITE = """
 "PYTEST_DONT_REWRITE: the pytest that runs this test would otherwise rewrite the asserts."
 import pytest
-from grader.suite import observe
+from grader.suite import observe, special
 
 @pytest.fixture(scope="module")
 def word():
@@ -61,6 +67,12 @@ def test_object(stack):
     stack.push(2)
     stack.push(3)
     assert (stack.items, len(stack)) == ([1, 2, 3], 3)
+
+def test_special_methods(learner, stack):
+    fuller = learner.Stack()
+    fuller.items = [1]
+    assert str(stack) == "stack of 0", stack
+    assert [special(stack, "__lt__", fuller), special(fuller, "__lt__", stack)] == [True, False]
 
 def test_own_exception(learner, stack):
     stack.items = [0] * learner.LIMIT
@@ -121,6 +133,9 @@ def test_right_code_passes_every_check(failures):
         ('Full("no room")', 'KeyError("no room")', "own_exception", "KeyError"),
         ('Full("no room")', 'Full("oops")', "own_exception", '"oops"'),
         ("Full(OverflowError)", "Full", "own_exception", "should be an exception class"),
+        ('f"stack of {len(self)}"', 'str(vars(self).pop("items"))', "special_methods", "Stack()"),
+        ("stack of", "pile of", "special_methods", "not what this check expects"),
+        ("len(self) < len(other)", "True", "special_methods", "__lt__(a Stack object)"),
         ("items.sort()", "sorted(items)", "in_place", "The list should end up sorted."),
         (".upper()", "", "prints", 'shout("hey")'),
         ("range(0, 2 * count, 2)", "range(count)", "generator", "not what this check expects"),
@@ -131,6 +146,16 @@ def test_wrong_code_fails_just_its_check(failures, old, new, check, told):
     failed = failures(old, new)
     assert list(failed) == [check]
     assert told in failed[check]
+
+
+def test_an_operator_on_an_object_tells_the_author_the_way_round(tmp_path):
+    files = {
+        "exercises/course.toml": MANIFEST,
+        "solutions/things.py": SOLUTION,
+        "solutions/suites/test_things.py": "def test_it(learner): learner.Stack() < 1",
+    }
+    done = grader("run", "solutions", "--course", ".", cwd=write_files(tmp_path, files))
+    assert (done.returncode, "special(obj" in done.stderr) == (2, True)
 
 
 def test_a_plain_assert_shows_the_result_beside_the_references(failures):

@@ -70,6 +70,7 @@ def test_a_suite_runs_under_plain_pytest(course):
         (MANIFEST, 'id = "average"', 'id = "mean"', "solutions/mean.py is missing"),
         (MANIFEST, 'title = "My course"', "title = My course", "not valid TOML"),
         (MANIFEST, "format = 1", 'format = 1\npackages = ["nosuch"]', "packages: nosuch can't be"),
+        (SOLUTION, "### END SOLUTION", "### END SOLUTION\n# Begin solution", "a mark is exactly"),
         (KEY, 'q1 = "b"', 'q1 = "e"', 'answers.toml: [basics], q1: "e" is not among the letters'),
         (KEY, "q3 = 1.33", "", "[basics], q3: is missing"),
         ("quizzes/basics.toml", '"average"', '"mode"', "question q1, lesson: name one"),

@@ -187,6 +187,24 @@ def test_the_instructors_own_cells_and_points(root, book, api):
     assert book.find_comment("essay", NAME, NAME, "quiet").comment == "No response."
 
 
+def test_an_exercise_is_dropped_after_the_marking_by_its_points(root, book, api):
+    hand_in(root, "ada", answered(root))
+    autograde()
+    grade(book, "ada").manual_score = 7
+    book.db.commit()
+    path = root / "source" / NAME / FILE
+    source = Work(load_notebook(path))
+    save_notebook(path, source.notebook | {"cells": source.cells[:-1]})
+    assert not api(root).generate_assignment(NAME)["success"]
+    with pytest.raises(UsageError, match="undo that edit"):
+        autograde()
+
+    source.cell("test-he")["metadata"]["nbgrader"]["points"] = 0
+    save_notebook(path, source.notebook)
+    assert api(root).generate_assignment(NAME)["success"]
+    assert "he: 10 → 0 (your mark of 7 stands, though the most is 0)" in autograde()[1]
+
+
 def test_a_second_notebook_in_the_assignment_is_left_to_nbgrader(root, book, api):
     path = root / "source" / NAME / FILE
     second = load_notebook(path) | {"cells": [with_role(code_cell("assert True"), "own")]}

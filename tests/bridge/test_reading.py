@@ -201,6 +201,17 @@ def test_a_later_helper_does_not_mend_a_wrong_answer_and_the_student_is_told(mar
     assert "defines he_init again. For he, the answer in cell 11 was marked" in result.notes[0]
 
 
+def test_a_new_attempt_above_the_checks_is_marked_and_the_student_is_told(mark):
+    result = mark(solved().add(wrong("he")[0], after="answer-he"))
+    assert item(result, "he").score < 10
+    assert result.notes[0].endswith("For he, it was marked in place of cell 11.")
+
+
+def test_a_skipped_cell_is_reported_once(mark):
+    result = mark(solved().add("1 / 0", after="grader-setup"))
+    assert [len(each.notes) for each in result.items] == [1, 0, 0, 0]
+
+
 def test_test_cells_and_stored_outputs_count_for_nothing(mark):
     work = untouched()
     claim = {"output_type": "execute_result", "data": {"text/plain": "10.0"}}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import solution
+from support import copy_course, run_report, solution, write_files
 
 RIGHT = solution("activations")
 TANH_POINTS = 2
@@ -92,6 +92,13 @@ def test_a_bad_top_level_statement_is_skipped_and_reported(mark_impatiently, sta
     (note,) = item.notes
     assert note.startswith("exercises/he.py, line 1 was skipped")
     assert told in note
+
+
+def test_skipped_statements_do_not_use_up_the_exercises_time(tmp_path):
+    course = copy_course(tmp_path / "course", call_cpu_seconds=0.4, exercise_cpu_seconds=1.5)
+    write_files(tmp_path, {"he.py": "while True: pass\n" * 5 + solution("he")})
+    _, report = run_report(tmp_path, "he.py", "--course", course, "--only", "he")
+    assert report["submissions"][0]["score"] == 10
 
 
 def test_an_endless_loop_in_a_module_imported_late_is_skipped_too(mark_impatiently):

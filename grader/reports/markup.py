@@ -1,0 +1,10 @@
+"""Feedback as HTML."""
+
+import re
+
+from markupsafe import Markup, escape
+
+
+def with_code(sentence: str) -> Markup:
+    """Escaped, and with what is in `backticks` shown as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(sentence)))
