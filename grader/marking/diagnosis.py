@@ -1,19 +1,18 @@
 """Names a learner's mistake by finding a known one that fails in the same way."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from grader.course import Mistake
 from grader.marking.suites import Check
+from grader.marking.trials import Trial
 from grader.suite.comparison import difference
 from grader.suite.failure import Failure
 
 Outcomes = Mapping[Check, Failure | None]
-Trial = Callable[[Check], Failure | None]
-"""How a known mistake fares in a check."""
 
 
 def diagnose(outcomes: Outcomes, trials: Sequence[tuple[Mistake, Trial]]) -> dict[Check, Mistake]:
@@ -37,8 +36,9 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
     """The failures that a mistake explains; none, and quickly, unless `wanted` is among them."""
     same: list[tuple[Check, Failure]] = []
     different = 0
-    for check, mine in outcomes.items():
-        theirs = trial(check)
+    # Most mistakes are ruled out by a check that they have run already, or else by `wanted`.
+    for check in sorted(outcomes, key=lambda c: (c not in trial.outcomes, c is not wanted)):
+        mine, theirs = outcomes[check], trial.outcome(check)
         if theirs and (mine is None or theirs.case < mine.case):
             return []  # the learner is right where this mistake is wrong
         if theirs and mine and _same_failure(mine, theirs):

@@ -1,6 +1,5 @@
 """What the trusted side knows of an exercise: its checks, reference and known mistakes."""
 
-from dataclasses import replace
 from functools import cached_property
 from types import ModuleType
 
@@ -9,12 +8,12 @@ from grader.errors import CourseError
 from grader.marking.attempts import attempt, quietly
 from grader.marking.diagnosis import Outcomes, diagnose
 from grader.marking.suites import Check
+from grader.marking.trials import Trial
 from grader.sandbox.loader import Loader
-from grader.sandbox.source import Modules
 from grader.sandbox.tracebacks import describe_error
 from grader.suite.failure import Failure
 from grader.suite.remote_errors import read_raised
-from grader.suite.session import Program, Session
+from grader.suite.session import Program
 from grader.suite.standins import StandIn
 
 _UNSTEADY = "It passed on a second try: draw inputs from `rng`, and keep nothing between checks."
@@ -41,30 +40,6 @@ def load_reference(course: Course, exercise: str) -> ModuleType:
     return module
 
 
-class _Trial:
-    """Trusted code going through the checks in order, as far as anyone has asked.
-
-    A class shares one seed, so a worker runs each known mistake once, not once a submission.
-    """
-
-    def __init__(self, knowledge: "Knowledge", modules: Modules, seed: int) -> None:
-        self._knowledge = knowledge
-        self._seed = seed
-        self._outcomes: dict[Check, Failure | None] = {}
-        packages = knowledge.course.manifest.packages
-        self.session = Session(Program(knowledge.exercise, modules, packages))
-
-    def __call__(self, check: Check) -> Failure | None:
-        if check not in self._outcomes:
-            reference = self._knowledge.reference
-            failure = attempt(check, self.session, reference, self._seed)
-            # Hundreds of trials stay open, so they keep no objects, stack frames or arguments.
-            self.session.forget_objects()
-            self.session.begin_check()
-            self._outcomes[check] = failure and replace(failure, call=None)
-        return self._outcomes[check]
-
-
 class Knowledge:
     def __init__(self, course: Course, exercise: str, checks: list[Check]) -> None:
         self.course = course
@@ -72,12 +47,12 @@ class Knowledge:
         self.checks = checks
         self.reference = load_reference(course, exercise)
         self._seed: int | None = None
-        self._trials: dict[str | None, _Trial] = {}
+        self._trials: dict[str | None, Trial] = {}
 
     def vouch_for(self, check: Check, seed: int) -> None:
         """A check that the reference fails too is the course's fault, not a learner's."""
         trial = self._trial(None, seed)
-        if trial(check):
+        if trial.outcome(check):
             # Once more, for the traceback that a trial doesn't keep.
             failure = attempt(check, trial.session, self.reference, seed) or Failure(_UNSTEADY)
             cause = failure.__cause__ or failure
@@ -100,7 +75,7 @@ class Knowledge:
     def _mistakes(self) -> list[Mistake]:
         return self.course.mistakes(self.exercise)
 
-    def _trial(self, mistake: Mistake | None, seed: int) -> _Trial:
+    def _trial(self, mistake: Mistake | None, seed: int) -> Trial:
         if seed != self._seed:
             self.close()
             self._seed = seed
@@ -110,5 +85,6 @@ class Knowledge:
             if mistake:
                 source = self.course.mistaken_source(self.exercise, mistake)
                 modules = self.course.modules_with(self.exercise, source)
-            self._trials[name] = _Trial(self, modules, seed)
+            program = Program(self.exercise, modules, self.course.manifest.packages)
+            self._trials[name] = Trial(program, self.checks, self.reference, seed)
         return self._trials[name]

@@ -27,8 +27,8 @@ _SLOW_SECONDS = 0.8
 _RESULT_FIRST_SECONDS = 0.12
 """Redrawing the editor after a save made elsewhere would hold up the check of that save."""
 _STILL_RUNNING = (
-    "Your code is still running. If it is stuck in a loop, it will be stopped and you will be "
-    "shown where. A save starts the check again."
+    "The check is still running. If your code is stuck in a loop, it will be stopped and you "
+    "will be shown where. A save starts the check again."
 )
 
 

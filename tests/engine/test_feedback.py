@@ -107,6 +107,16 @@ def test_the_same_seed_gives_the_same_result_and_another_seed_other_inputs(mark)
     assert first_failure(mark(forward=wrong, seed=5)) != first_failure(mark(forward=wrong, seed=6))
 
 
+@pytest.mark.parametrize("exercise", ["forward", "xavier"])
+def test_feedback_does_not_depend_on_who_was_marked_before(marker, mark, exercise):
+    sources = [COURSE.mistaken_source(exercise, known) for known in COURSE.mistakes(exercise)]
+    told = []
+    for order in (sources, sources[::-1]):
+        marker.rubric.close()  # forgets which checks the known mistakes have been through
+        told.append({source: mark(**{exercise: source}).checks for source in order})
+    assert told[0] == told[1]
+
+
 def test_a_result_that_is_wrong_only_after_other_calls_says_so(mark):
     source = solution("parameters").replace("total = 0", "global total") + "total = 0\n"
     assert "kept from earlier calls" in first_failure(mark(parameters=source)).mistake
