@@ -44,6 +44,23 @@ def middle(timings):
     return median(iter(timings).__next__, len(timings))
 
 
+def first_wrong_save(scratch, exercise):
+    """The first failure of a sitting also waits while the known mistakes are tried."""
+    timings = []
+    for number, known in enumerate(COURSE.mistakes(exercise)[::10]):
+        workspace = create_workspace(scratch / f"{exercise}{number}", COURSE)
+        source = COURSE.mistaken_source(exercise, known)
+        with Terminal([BIN / "grader"], workspace.root) as terminal:
+            terminal.expect("Counting parameters")
+            terminal.type("j" * list(COURSE.exercises).index(exercise) + "\r")
+            terminal.expect("Not started")
+            terminal.settle(1)
+            timings.append(save_to_result(terminal, workspace.module_path(exercise), source, "✗"))
+    theirs = median(lambda: timed(pytest_command(workspace.root, [exercise])), 7)
+    work = f"a sitting's first wrong save of {exercise}"
+    report(work, middle(timings), "a cold pytest run", theirs, "none")
+
+
 def main(scratch):
     workspace = create_workspace(scratch / "workspace", COURSE)
     path = workspace.module_path("forward")
@@ -64,6 +81,8 @@ def main(scratch):
         theirs = median(lambda: timed(pytest_command(workspace.root, ["forward"])), 7)
         work = f"a {kind} save, until its result is on screen"
         report(work, middle(saves[kind]), "a cold pytest run", theirs, "3× faster")
+    for exercise in ("forward", "network"):  # the second has the most known mistakes
+        first_wrong_save(scratch, exercise)
 
     ours, theirs = [], []
     for _ in range(ROUNDS):
