@@ -1,8 +1,9 @@
 """Feedback as HTML."""
 
 import re
+from html import escape
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 
 def with_code(sentence: str) -> Markup:

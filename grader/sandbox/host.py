@@ -47,13 +47,22 @@ class Host:
         self._objects: dict[int, object] = {}
         self._numbers = itertools.count()
         self._output = Output()
+        self._operations: dict[str, Callable[..., object]] = {
+            "load": self._load,
+            "call": self._call,
+            "repeat": self._repeat,
+            "get": getattr,
+            "set": setattr,
+            "evaluate": self._evaluate,
+            "forget": self._forget,
+        }
 
     def handle(self, request: bytes) -> None:
         operation, *arguments = wire.decode(request, self._objects.__getitem__)
         value = error = None
         with self._output.captured():
             try:
-                value = getattr(self, f"_{operation}")(*arguments)
+                value = self._operations[operation](*arguments)
             except KeyboardInterrupt:
                 raise
             except BaseException as raised:
@@ -135,12 +144,6 @@ class Host:
         modules = self.loader.loaded.values()
         lasting = {id(value) for module in modules for value in (module, *vars(module).values())}
         self._objects = {n: value for n, value in self._objects.items() if id(value) in lasting}
-
-    def _get(self, owner: object, name: str) -> object:
-        return getattr(owner, name)
-
-    def _set(self, owner: object, name: str, value: object) -> None:
-        setattr(owner, name, value)
 
     def _evaluate(self, module: object, source: str) -> object:
         """One statement of a visible example, run among the module's names."""

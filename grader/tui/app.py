@@ -171,7 +171,7 @@ def _why_unsaved(module: OpenModule) -> str | None:
     try:
         module.save()
     except ChangedOnDisk:
-        return f"{name} has also changed on disk. Your text will be kept among the backups."
+        return f"{name} has also changed on disk. Your text is kept in .grader/drafts."
     except (OSError, GraderError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         return f"{name} could not be saved: {cause}. If you quit, your changes may be lost."

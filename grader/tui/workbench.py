@@ -88,7 +88,8 @@ class Workbench(StudyScreen):
     def on_descendant_focus(self) -> None:
         if self.focused is not self._editor:
             self.remove_class("-editing")
-        if self._result and self._result.status != "failed":
+        is_current = self._exercise.id not in self.study.checking
+        if is_current and self._result and self._result.status != "failed":
             self._show_outcome()  # the keys that it names depend on the focus
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:

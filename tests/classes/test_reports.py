@@ -12,6 +12,7 @@ from junitparser import JUnitXml
 
 from classes.samples import KEY, NO_BIASES, RIGHT, WITH_QUIZ, WRONG, zipped
 from grader.reports.insight import ItemInsight
+from grader.reports.markup import with_code
 from grader.results import CheckResult, ItemResult
 from support import run_report, write_files
 
@@ -149,3 +150,12 @@ def test_a_course_of_other_questions_and_no_exercises(tmp_path):
     assert "aone 100% 2 / 2 btwo 50% 1 / 2" in text
     assert "987654" not in text + json.dumps(report)
     assert (done.returncode, done.stdout.count("no marks shown")) == (0, 2)
+
+
+def test_a_page_shows_backticks_as_code_and_all_else_as_text(tmp_path):
+    write_files(tmp_path, {"ada.py": "def count_parameters(sizes): print('`<b>`')"})
+    grader("run", "ada.py", *ONLY, "--html", "pages", cwd=tmp_path)
+    page = (tmp_path / "pages" / "learners" / "ada.html").read_text(encoding="utf-8")
+    assert "<code>return</code>" in page
+    assert "`&lt;b&gt;`" in page
+    assert with_code("`<b>` & c") == "<code>&lt;b&gt;</code> &amp; c"
