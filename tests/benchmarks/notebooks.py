@@ -11,7 +11,7 @@ import sys
 
 from benchmarks.cohort import EXERCISES, make_class
 from benchmarks.engine import ONLY, run_class
-from benchmarks.timing import CORES, median, report, timed, timed_on_all_cores
+from benchmarks.timing import CORES, mean, median, report, timed, timed_on_all_cores
 from bridge.classroom import FILE, NAME, Work, hand_in
 from grader.notebooks.nodes import load_notebook, save_notebook
 from support import BIN, COURSE, write_files
@@ -109,7 +109,7 @@ def stock_on_all_cores(root):
 
 def main(scratch):
     learners = list(make_class(int(os.environ.get("CLASS_SIZE", 200))))
-    _, direct = run_class(scratch, learners)
+    _, before = run_class(scratch, learners)
     results = json.loads((scratch / "report.json").read_text(encoding="utf-8"))["submissions"]
     marks = {result["id"]: round(result["score"], 3) for result in results}
     ours = our_course(scratch / "ours")
@@ -119,6 +119,8 @@ def main(scratch):
     fast = median(lambda: first_marking(ours, fast_command, marks), 3)
     hooked = median(lambda: first_marking(ours, stock_command, marks), 3)
     theirs = first_marking(stock, stock_command, marks)
+    # The peer takes minutes, in which the machine's speed drifts.
+    direct = mean([before, run_class(scratch, learners)[1]])
     size, peer = f"{len(learners)} submissions", "stock nbgrader autograde"
     report(f"grader nbgrader autograde, {size}", fast, peer, theirs, "25× faster")
     report(f"nbgrader autograde on our engine, {size}", hooked, peer, theirs, "3× faster")
