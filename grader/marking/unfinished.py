@@ -11,15 +11,21 @@ def point_out_leftover_raises(
     failures: Iterable[Failure | None], course: Course, program: Program
 ) -> None:
     texts = {chunk.file: chunk.text for chunk in program.modules.get(program.name, ())}
-    for failure in failures:
-        if failure and failure.not_started and failure.file in texts and failure.line:
-            given = {line.strip() for line in course.stub(program.name).split("\n")}
-            if not given.issuperset(_beside(texts[failure.file].split("\n"), failure.line)):
-                failure.not_started = False
-                failure.advice = (
-                    f"Line {failure.line} still has the stub's `raise NotImplementedError`: "
-                    "delete it, and `return` your result."
-                )
+    raises = [
+        (failure, texts[failure.file], failure.line)
+        for failure in failures
+        if failure and failure.not_started and failure.file in texts and failure.line
+    ]
+    if not raises:
+        return
+    given = {line.strip() for line in course.stub(program.name).split("\n")}
+    for failure, text, number in raises:
+        if not given.issuperset(_beside(text.split("\n"), number)):
+            failure.not_started = False
+            failure.advice = (
+                f"Line {number} still has the stub's `raise NotImplementedError`: "
+                "delete it, and `return` your result."
+            )
 
 
 def _beside(lines: list[str], number: int) -> list[str]:

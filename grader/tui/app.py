@@ -117,7 +117,7 @@ class GraderApp(ThemedApp[None]):
     async def action_quit(self) -> None:
         from grader.tui.dialogs import Choice
 
-        problems = list(filter(None, map(_why_unsaved, self.study.modules.values())))
+        problems = list(filter(None, map(_save_or_say_why, self.study.modules.values())))
         if not problems:
             self.exit()
             return
@@ -165,8 +165,7 @@ class GraderApp(ThemedApp[None]):
         self.study.progress.save()
 
 
-def _why_unsaved(module: OpenModule) -> str | None:
-    """Tries to save it first."""
+def _save_or_say_why(module: OpenModule) -> str | None:
     name = module.path.name
     try:
         module.save()
