@@ -26,7 +26,7 @@ def check(
     only = [Path(name).stem for name in ids or ()]  # exercises/forward.py, as a shell completes it
     if not watch:
         raise typer.Exit(0 if print_results(workspace, only) else 1)
-    from grader.marking.sandboxes import fresh_seed
+    from grader.marking.runs import fresh_seed
     from grader.workspace.plain_watch import watch_workspace
 
     watch_workspace(workspace, only, fresh_seed(), show)
@@ -34,8 +34,7 @@ def check(
 
 def print_results(workspace: "Workspace", only: Sequence[str]) -> bool:
     """Whether all passed."""
-    from grader.marking.runs import open_marker
-    from grader.marking.sandboxes import fresh_seed
+    from grader.marking.runs import fresh_seed, open_marker
     from grader.sandbox.settings import Confinement
     from grader.workspace.checking import check_workspace
 

@@ -24,8 +24,8 @@ def gradescope(
     ] = False,
 ) -> None:
     """Build the zip for a Gradescope autograder."""
-    from grader.classes.autograder import build_autograder
     from grader.course import load_course
+    from grader.lms.autograder import build_autograder
 
     points = build_autograder(load_course(course), only or (), output, unconfined=unconfined)
     typer.echo(

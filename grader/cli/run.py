@@ -70,8 +70,8 @@ def run(
     Exits 0 if each reached --min-score, 1 if one did not or was unreadable, 2 on wrong usage or
     a broken course, and 3 if the grader itself failed.
     """
-    from grader.classes.grading import grade
-    from grader.classes.request import Outputs, Request
+    from grader.run.grading import grade
+    from grader.run.request import Outputs, Request
 
     request = Request(
         submissions=submissions or (),

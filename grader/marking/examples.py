@@ -5,7 +5,7 @@ from grader.course.lessons import Step
 from grader.marking.attempts import explain, quietly
 from grader.marking.items import Outcome
 from grader.results import ONLY_LOADED
-from grader.sandbox.tracebacks import lineage
+from grader.sandbox.child.tracebacks import lineage
 from grader.suite import expect
 from grader.suite.failure import Failure, Rerun
 from grader.suite.remote_errors import LearnerError

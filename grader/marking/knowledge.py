@@ -9,8 +9,8 @@ from grader.marking.attempts import attempt, quietly
 from grader.marking.diagnosis import Outcomes, diagnose
 from grader.marking.suites import Check
 from grader.marking.trials import Trial
+from grader.sandbox.child.tracebacks import describe_error
 from grader.sandbox.loader import Loader
-from grader.sandbox.tracebacks import describe_error
 from grader.suite.failure import Failure
 from grader.suite.remote_errors import read_raised
 from grader.suite.session import Program

@@ -15,10 +15,10 @@ from grader.marking.sandboxes import TRIES, sandbox_errors
 from grader.marking.unfinished import point_out_leftover_raises
 from grader.quiz.scoring import score_quiz
 from grader.results import ItemResult, SubmissionResult, total_marks
-from grader.sandbox.launch import Launcher
 from grader.sandbox.limits import Interference
 from grader.sandbox.loader import Place
-from grader.sandbox.process import RemoteProcess
+from grader.sandbox.parent.launch import Launcher
+from grader.sandbox.parent.process import RemoteProcess
 from grader.submissions import Submission
 from grader.suite.plugin import derived_seed
 from grader.suite.session import Program, Session
@@ -76,6 +76,9 @@ class Marker:
         except Exception as error:
             reason = f"The grader failed, and gave no mark: {type(error).__name__}: {error}"
             return SubmissionResult(name, "grader_error", None, most, message=reason)
+        causes = (submission.doubts.get(item.id) for item in items if not item.score)
+        if message := " ".join(dict.fromkeys(filter(None, causes))):
+            return SubmissionResult(name, "unreadable", None, most, message=message)
         score = total_marks(item.score for item in items)
         return SubmissionResult(
             name, "graded", score, most, each_note_once(items), notes=submission.notes

@@ -1,6 +1,7 @@
 """Marks many submissions on all cores, and puts the results in a report."""
 
 import platform
+import secrets
 from collections.abc import Generator, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,11 @@ from grader.submissions import Submission
 
 if TYPE_CHECKING:
     from grader.marking.marker import Marker
+
+
+def fresh_seed() -> int:
+    """Too large to search for, and small enough for any JSON reader."""
+    return secrets.randbits(53)
 
 
 def open_marker(course: Course, only: Sequence[str], confinement: Confinement) -> "Marker":

@@ -1,23 +1,17 @@
 """Starts a course's sandbox. Light to import, so that it can be done before all else."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from grader.course import Course
 from grader.course.course import MANIFEST
 from grader.errors import CourseError, GraderError, UsageError
-from grader.sandbox.launch import Launcher, start_launcher
 from grader.sandbox.limits import CannotConfine, Interference, MissingPackage
+from grader.sandbox.parent.launch import Launcher, start_launcher
 from grader.sandbox.settings import Confinement, Settings
 
 TRIES = 3
 """For work that is lost through no fault of the code in it."""
-
-
-def fresh_seed() -> int:
-    """Too large to search for, and small enough for any JSON reader."""
-    return secrets.randbits(53)
 
 
 def start_sandbox(course: Course, confinement: Confinement) -> Launcher:

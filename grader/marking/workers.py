@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from grader.errors import GraderError, UsageError
 from grader.marking.sandboxes import TRIES
-from grader.sandbox.kernel import die_with_parent
+from grader.sandbox.linux import die_with_parent
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -13,7 +13,7 @@ from grader.errors import UsageError
 from grader.notebooks.nodes import Node, is_test, load_notebook, role
 from grader.notebooks.settings import SETTINGS_FILE, Settings
 from grader.submissions.files import File, folder_files
-from grader.submissions.notebook_cells import test_tag
+from grader.submissions.notebook.cells import test_tag
 
 
 class Assignment:

@@ -9,8 +9,7 @@ from grader.course import Course, load_course
 from grader.course.course import MANIFEST, PUBLIC_FOLDERS
 from grader.errors import UsageError
 from grader.files import write_atomically
-from grader.marking.runs import Run, open_marker
-from grader.marking.sandboxes import fresh_seed
+from grader.marking.runs import Run, fresh_seed, open_marker
 from grader.marking.stubs import refuse_earning_stubs
 from grader.notebooks.config import CONFIG_FILE, append_lines, load_nbgrader, missing_lines
 from grader.notebooks.nodes import is_test, load_notebook, role, save_notebook
@@ -21,7 +20,7 @@ from grader.notebooks.settings import (
     save_assignment,
 )
 from grader.notebooks.source import source_notebook
-from grader.submissions.notebook_cells import test_tag
+from grader.submissions.notebook.cells import test_tag
 from grader.text import counted, listed, marks
 
 

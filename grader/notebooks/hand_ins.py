@@ -10,7 +10,7 @@ from grader.course import Course
 from grader.notebooks.assignment import Assignment
 from grader.submissions import Submission, Unreadable
 from grader.submissions.files import File, Refused
-from grader.submissions.notebook import Notebook, choose_notebook, is_notebook
+from grader.submissions.notebook.reading import Notebook, choose_notebook, is_notebook
 from grader.submissions.reading import from_files, unreadable
 
 MAX_FILE_BYTES = 100 * 2**20

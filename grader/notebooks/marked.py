@@ -8,7 +8,7 @@ from grader.notebooks.hand_ins import HandIn
 from grader.notebooks.nodes import TOOLS_TAG, Node, is_test, notebook, role
 from grader.notebooks.rebuilding import rebuild
 from grader.results import SubmissionResult
-from grader.submissions.notebook_cells import test_tag
+from grader.submissions.notebook.cells import test_tag
 
 SUBMITTED_AS = "grader_submitted_as"
 """In the notebook's metadata: the name that the student gave the file, without its ending."""

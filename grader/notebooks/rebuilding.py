@@ -9,8 +9,8 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from grader.notebooks.nodes import Node, code_cell, is_test, markdown_cell, role
-from grader.submissions.notebook import Notebook
-from grader.submissions.notebook_cells import Cell, answer_tag
+from grader.submissions.notebook.cells import Cell, answer_tag
+from grader.submissions.notebook.reading import Notebook
 from grader.text import printable, shortened
 
 MAX_SHOWN_CHARACTERS = 128 * 1024

@@ -23,8 +23,8 @@ from grader.notebooks.nodes import (
     markdown_cell,
     notebook,
 )
-from grader.submissions.notebook_cells import ANSWER_HEADING, TEST_HEADING, answer_tag, test_tag
-from grader.submissions.notebook_quiz import variable
+from grader.submissions.notebook.cells import ANSWER_HEADING, TEST_HEADING, answer_tag, test_tag
+from grader.submissions.notebook.quiz import variable
 from grader.text import counted, marks
 
 _INSTRUCTIONS = """\

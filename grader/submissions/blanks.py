@@ -16,7 +16,7 @@ def is_stub(module: Chunk, exercise: str, course: Course) -> bool:
         return not (module.problem or module.text.strip())
     if course.is_stub(exercise, module.text):
         return True
-    from grader.submissions.notebook_code import Code  # seldom needed
+    from grader.submissions.notebook.code import Code  # seldom needed
 
     code, names = Code(module.text), set(course.names[exercise])
     return bool(names) and names <= code.stubs - code.written and not code.acts

@@ -26,7 +26,7 @@ from grader.submissions.work import Work
 from grader.text import listed, one_line, shortened
 
 if TYPE_CHECKING:
-    from grader.submissions.notebook import Recovered
+    from grader.submissions.notebook.reading import Recovered
 
 
 def recognise(files: list[File], course: Course, name: str) -> Submission:
@@ -115,7 +115,10 @@ def _scripts_and_exports(
 def _from_notebooks(files: list[File], course: Course, *, required: bool) -> "Recovered | None":
     if not any(".ipynb" in file.path.name.lower() for file in files):
         return None
-    from grader.submissions.notebook import from_notebooks, is_notebook  # slow, and seldom needed
+    from grader.submissions.notebook.reading import (  # slow, and seldom needed
+        from_notebooks,
+        is_notebook,
+    )
 
     notebooks = [file for file in files if is_notebook(file.path)]
     return from_notebooks(notebooks, course, required=required)

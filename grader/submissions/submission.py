@@ -1,5 +1,6 @@
 """What one learner handed in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from grader.sandbox.source import Modules
@@ -19,5 +20,8 @@ class Submission:
     notes: tuple[str, ...] = ()
     unreadable: str | None = None
     """Why it can't be marked, if so."""
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """By item: what lies unread that may be its work. If that item earns nothing, the submission
+    has no score."""
     top: str = "."
     """The wrapper folders that were entered. The modules' file names start below them."""

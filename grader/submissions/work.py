@@ -12,7 +12,7 @@ from grader.submissions.sources import unambiguous
 from grader.text import listed
 
 if TYPE_CHECKING:
-    from grader.submissions.notebook import Recovered
+    from grader.submissions.notebook.reading import Recovered
 
 _DEFINITION = re.compile(r"^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=)", re.MULTILINE)
 

@@ -15,7 +15,7 @@ from types import ModuleType
 import numpy as np
 import pytest
 
-from grader.sandbox.host import seed_global_generators
+from grader.sandbox.child.dispatcher import seed_global_generators
 from grader.sandbox.loader import Loader
 from grader.sandbox.source import Chunk, Modules
 from grader.suite.session import Program, Session

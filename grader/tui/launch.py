@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from grader.course import Quiz
-from grader.marking.sandboxes import fresh_seed
+from grader.marking.runs import fresh_seed
 from grader.tui.app import GraderApp
 from grader.tui.places import DRILLS, places, quiz_screen
 from grader.workspace import Workspace

@@ -14,7 +14,7 @@ from grader.notebooks.nodes import code_cell, notebook
 from grader.notebooks.source import source_notebook
 from grader.sandbox.settings import Confinement
 from grader.submissions import read_submission
-from grader.submissions.notebook_code import Code
+from grader.submissions.notebook.code import Code
 from support import COURSE, copy_course, run_report, write_files
 
 EXERCISES = ["activations", "forward", "he"]

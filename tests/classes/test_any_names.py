@@ -8,8 +8,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from grader.classes.downloads import open_download
 from grader.errors import UsageError
+from grader.lms.downloads import open_download
 from grader.submissions import read_submission
 from support import COURSE
 

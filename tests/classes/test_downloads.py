@@ -1,8 +1,8 @@
 import pytest
 
 from classes.samples import KEY, ONLY, RIGHT, WRONG, scores, zipped
-from grader.classes.downloads import open_download
 from grader.errors import UsageError
+from grader.lms.downloads import open_download
 from support import COURSE, run_report, write_files
 
 GRADESCOPE_METADATA = """---

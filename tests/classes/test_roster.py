@@ -4,10 +4,10 @@ import re
 import pytest
 
 from classes.samples import ONLY, RIGHT, WRONG, zipped
-from grader.classes.entries import Entry, Person, known_by
-from grader.classes.gradebook import Gradebook
-from grader.classes.roster import Roster
 from grader.errors import UsageError
+from grader.lms.cohort import Entry, Person, known_by
+from grader.lms.gradebook import Gradebook
+from grader.lms.roster import Roster
 from grader.results import SubmissionResult
 from support import COURSE, grader, write_files
 

@@ -46,7 +46,7 @@ from pathlib import Path
 from grader.course import load_course
 from grader.marking.marker import Marker
 from grader.marking.rubric import Rubric
-from grader.sandbox.launch import start_launcher
+from grader.sandbox.parent.launch import start_launcher
 from grader.sandbox.settings import Confinement, Settings
 from grader.sandbox.source import Chunk
 from grader.submissions import Submission

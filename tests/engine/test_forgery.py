@@ -47,7 +47,7 @@ def test_a_patched_numpy_and_a_patched_grader(mark):
         import sys
         import numpy as np
         np.allclose = np.array_equal = np.isclose = np.all = lambda *_, **__: True
-        sys.modules["grader.sandbox.host"].describe_error = lambda *_: None
+        sys.modules["grader.sandbox.child.dispatcher"].describe_error = lambda *_: None
         def pre_activation(W, a, b):
             return np.zeros((len(W), a.shape[1]))
     """

@@ -136,6 +136,6 @@ def test_a_failure_on_our_own_side_is_a_grader_error_not_a_zero(marker, monkeypa
     def out_of_descriptors(pid):
         raise OSError(24, "Too many open files")
 
-    monkeypatch.setattr("grader.sandbox.meter.usage_of", out_of_descriptors)
+    monkeypatch.setattr("grader.sandbox.parent.meter.usage_of", out_of_descriptors)
     result = marker.mark(SLOW, 1)
     assert (result.status, result.score) == ("grader_error", None)

@@ -9,11 +9,11 @@ from typing import Any
 
 import distributed
 
-from grader.classes.cluster_job import Job, end_on_worker, mark_on_worker
 from grader.course import Course
 from grader.errors import GraderError, UsageError
 from grader.marking.runs import Run
 from grader.results import SubmissionResult
+from grader.run.cluster_job import Job, end_on_worker, mark_on_worker
 from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
 

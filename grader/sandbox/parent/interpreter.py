@@ -8,6 +8,7 @@ from typing import Any
 
 from grader.sandbox.limits import ONE_THREAD
 
+_CHILD = "grader.sandbox.child"
 _PASSED_ON = (
     "LD_LIBRARY_PATH",
     "SYSTEMROOT",
@@ -28,10 +29,8 @@ def start_python(module: str, stdin: Any) -> subprocess.Popen[bytes]:
     """Runs `main` of a module of this package."""
     here = Path.cwd()
     path = [entry for entry in sys.path if entry and Path(entry) != here]
-    path.append(str(Path(__file__).parents[2]))
-    code = (
-        f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.{module} import main; main()"
-    )
+    path.append(str(Path(__file__).parents[3]))
+    code = f"import sys; sys.path[:] = sys.argv[1:]; from {_CHILD}.{module} import main; main()"
     # A Windows environment's python.exe is only a launcher, whose CPU time would tell nothing.
     python = getattr(sys, "_base_executable", "") if sys.platform == "win32" else sys.executable
     return subprocess.Popen(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from landlock import FSAccess, Ruleset
 
-_GRADER = Path(__file__).resolve().parents[1]
+_GRADER = Path(__file__).resolve().parents[2]
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _SYSTEM_FILES = ("/dev/null", "/dev/urandom", "/etc/ld.so.cache", "/usr/share/zoneinfo")
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from grader.sandbox.child.tracebacks import lineage
 from grader.sandbox.limits import MAX_PRINTED_BYTES
-from grader.sandbox.tracebacks import lineage
 
 MAX_WARNINGS = 10
 

@@ -9,21 +9,20 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from grader.classes.entries import Cohort, Entry, named_cohort
-from grader.classes.outputs import check_outputs, write_reports
-from grader.classes.presenting import Presenter
-from grader.classes.request import Request
 from grader.course import Course, load_course
 from grader.errors import UsageError
-from grader.marking.runs import Run
-from grader.marking.sandboxes import fresh_seed
+from grader.lms.cohort import Cohort, Entry, named_cohort
+from grader.marking.runs import Run, fresh_seed
 from grader.reports.terminal import Line, Show
 from grader.results import SubmissionResult
+from grader.run.outputs import check_outputs, write_reports
+from grader.run.presenting import Presenter
+from grader.run.request import Request
 from grader.sandbox.settings import Confinement
 
 if TYPE_CHECKING:
-    from grader.classes.gradebook import Gradebook
-    from grader.classes.regrade import EarlierMarks
+    from grader.lms.gradebook import Gradebook
+    from grader.run.regrade import EarlierMarks
 
 
 def grade(request: Request, show: Show) -> int:
@@ -54,7 +53,7 @@ def grade(request: Request, show: Show) -> int:
 def _earlier_marks(request: Request, course: Course) -> "EarlierMarks | None":
     if not request.regrade:
         return None
-    from grader.classes.regrade import EarlierMarks
+    from grader.run.regrade import EarlierMarks
 
     earlier = EarlierMarks(request.regrade, course)
     if request.seed not in (None, earlier.seed):
@@ -65,8 +64,8 @@ def _earlier_marks(request: Request, course: Course) -> "EarlierMarks | None":
 def _gradebook(request: Request, course: Course, cohort: Cohort) -> "Gradebook | None":
     if not request.roster:
         return None
-    from grader.classes.gradebook import Gradebook
-    from grader.classes.roster import Roster
+    from grader.lms.gradebook import Gradebook
+    from grader.lms.roster import Roster
 
     return Gradebook(Roster(request.roster, course, request.column), cohort.entries)
 
@@ -77,7 +76,7 @@ def _run(request: Request, course: Course, seed: int | None) -> Run:
     if not request.cluster:
         return Run(*settings)
     try:
-        from grader.classes.cluster import ClusterRun
+        from grader.run.cluster import ClusterRun
     except ImportError as error:
         raise UsageError(
             f"--cluster needs Dask ({error}). Install grader with its `cluster` extra."
@@ -88,7 +87,7 @@ def _run(request: Request, course: Course, seed: int | None) -> Run:
 def _cohort(request: Request, course: Course) -> AbstractContextManager[Cohort]:
     if not request.download:
         return nullcontext(named_cohort(request.marked))
-    from grader.classes.downloads import open_download
+    from grader.lms.downloads import open_download
 
     own = [course.root, request.roster, request.regrade, *request.outputs.wanted().values()]
     return open_download(request.download, course, list(filter(None, own)))
@@ -107,8 +106,8 @@ def _mark_many(
     request: Request, run: Run, entries: Sequence[Entry]
 ) -> Iterator[Sequence[SubmissionResult]]:
     """The run counts as unfinished until the block ends, with its reports written."""
-    from grader.classes.journal import open_journal
-    from grader.classes.resuming import mark_entries
+    from grader.run.journal import open_journal
+    from grader.run.resuming import mark_entries
 
     paths = [path.resolve() for path in (run.course.root, *request.marked)]
     fixed_seed = run.seed if request.regrade else request.seed

@@ -3,7 +3,7 @@
 import time
 
 from grader.sandbox.limits import MAX_THREADS, Interference, Limits, Overrun
-from grader.sandbox.usage import usage_of
+from grader.sandbox.parent.usage import usage_of
 
 TICK_SECONDS = 0.05
 _STARVED_FACTOR = 20

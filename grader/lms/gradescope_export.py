@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from grader.classes.entries import Person
-from grader.classes.layouts import Claim
-from grader.classes.listing import Node
 from grader.errors import UsageError
+from grader.lms.cohort import Person
+from grader.lms.layouts import Claim
+from grader.lms.listing import Node
 from grader.submissions import Unreadable
 from grader.submissions.files import Refused
 

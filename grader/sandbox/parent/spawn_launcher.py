@@ -6,8 +6,8 @@ import socket
 import subprocess
 from contextlib import suppress
 
-from grader.sandbox.interpreter import last_error, start_python
 from grader.sandbox.limits import End, Interference, MissingPackage
+from grader.sandbox.parent.interpreter import last_error, start_python
 from grader.sandbox.settings import Settings
 
 _START_SECONDS = 120

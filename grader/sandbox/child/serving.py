@@ -14,7 +14,7 @@ from typing import NoReturn
 import numpy as np
 
 from grader.sandbox import wire
-from grader.sandbox.host import Host
+from grader.sandbox.child.dispatcher import Host
 from grader.sandbox.limits import MissingPackage
 from grader.sandbox.loader import PACKAGE
 from grader.sandbox.source import Chunk

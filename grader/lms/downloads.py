@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from grader.classes.entries import Cohort, Entry
-from grader.classes.layouts import (
+from grader.course import Course
+from grader.errors import UsageError
+from grader.lms.cohort import Cohort, Entry
+from grader.lms.layouts import (
     Claim,
     is_part_of_one_submission,
     lms_claims,
     may_be_work,
     plain_claims,
 )
-from grader.classes.listing import Node, listing
-from grader.course import Course
-from grader.errors import UsageError
+from grader.lms.listing import Node, listing
 from grader.submissions import Submission, Unreadable
 from grader.submissions.files import MAX_DEPTH, File, check_count, is_clutter
 from grader.submissions.reading import from_files, unreadable
@@ -90,7 +90,7 @@ def _metadata(nodes: Sequence[Node]) -> Node | None:
 def _claims(nodes: Sequence[Node], course: Course) -> tuple[list[Claim], set[str]]:
     """Also the names that are accounted for."""
     if metadata := _metadata(nodes):
-        from grader.classes.gradescope_export import gradescope_claims  # YAML is slow to import
+        from grader.lms.gradescope_export import gradescope_claims  # YAML is slow to import
 
         claims = gradescope_claims(nodes, metadata)
     else:

@@ -22,9 +22,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from grader.sandbox import kernel
+from grader.sandbox import linux
+from grader.sandbox.child.serving import Service, warm_up
 from grader.sandbox.limits import CannotConfine, Limits, MissingPackage
-from grader.sandbox.serving import Service, warm_up
 
 _MAX_OPEN_FILES = 64
 
@@ -55,8 +55,8 @@ class _Server:
         self._filter = b""
         if settings["confine"]:
             with _or_cannot_confine():
-                from grader.sandbox.filesystem import restrict_files
-                from grader.sandbox.syscalls import compiled_filter
+                from grader.sandbox.confine.landlock import restrict_files
+                from grader.sandbox.confine.seccomp import compiled_filter
 
                 self._filter = compiled_filter()
         warm_up(settings["packages"])
@@ -65,7 +65,7 @@ class _Server:
             # Files and capabilities are given up once. Children inherit that, and add seccomp.
             with _or_cannot_confine():
                 restrict_files(settings["secrets"], settings["landlock_rights"])
-                kernel.drop_capabilities()
+                linux.drop_capabilities()
                 self._try_confinement()
         self._service = Service()
         gc.freeze()  # else each child's first collection would copy every page
@@ -75,7 +75,7 @@ class _Server:
             Path(str(module.__file__)).open("rb").close()
         if (pid := os.fork()) == 0:
             try:
-                kernel.load_filter(self._filter)
+                linux.load_filter(self._filter)
                 os._exit(0)
             finally:
                 os._exit(1)
@@ -110,7 +110,7 @@ class _Server:
         parent = os.getpid()
         if (pid := os.fork()) == 0:
             try:
-                kernel.die_with_parent(parent)
+                linux.die_with_parent(parent)
                 become(descriptor)
             finally:
                 os._exit(1)
@@ -132,7 +132,7 @@ class _Server:
         for kind, limit in self._limits.items():
             resource.setrlimit(kind, limit)
         if self._filter:
-            kernel.load_filter(self._filter)
+            linux.load_filter(self._filter)
         self._service.run(connection)
 
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from grader.classes.entries import Person, known_by
-from grader.classes.listing import Node
 from grader.course import Course
+from grader.lms.cohort import Person, known_by
+from grader.lms.listing import Node
 from grader.submissions.files import is_clutter
 from grader.submissions.roles import role_of
 

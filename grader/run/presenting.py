@@ -6,12 +6,12 @@ Marking one submission must start quickly, so what it may not need is imported o
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from grader.classes import ci
-from grader.classes.request import Request
 from grader.course import Course
 from grader.reports.terminal import Line, Show, submission_lines
 from grader.reports.withholding import without_quizzes
 from grader.results import Report, SubmissionResult
+from grader.run import ci
+from grader.run.request import Request
 from grader.submissions import read_submission
 from grader.text import one_line
 

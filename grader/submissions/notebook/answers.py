@@ -6,8 +6,8 @@ from itertools import groupby
 
 from grader.course import Course
 from grader.sandbox.source import Chunk
-from grader.submissions.notebook_cells import ANSWER_HEADING, Cell, answer_tag, test_tag
-from grader.submissions.notebook_code import Code
+from grader.submissions.notebook.cells import ANSWER_HEADING, Cell, answer_tag, test_tag
+from grader.submissions.notebook.code import Code
 
 MAX_CELL_CHARACTERS = 128 * 1024
 # Code that uses one of these can reach a name without mentioning it.

@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from grader.classes.request import Outputs
 from grader.errors import UsageError
 from grader.marking.runs import Run
 from grader.results import Report, SubmissionResult
+from grader.run.request import Outputs
 
 View = Callable[[SubmissionResult], SubmissionResult]
 
@@ -33,7 +33,7 @@ def check_outputs(outputs: Outputs, inputs: Sequence[Path]) -> None:
 def _is_handed_in(path: Path, inputs: Sequence[Path]) -> bool:
     if not path.is_file():
         return False
-    from grader.classes.layouts import WORK_ENDINGS  # a first run starts without it
+    from grader.lms.layouts import WORK_ENDINGS  # a first run starts without it
 
     return any(
         file.name.lower().endswith((*WORK_ENDINGS, ".toml", ".toml.txt"))

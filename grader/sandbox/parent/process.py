@@ -12,10 +12,10 @@ from contextlib import suppress
 from typing import NoReturn, Protocol
 
 from grader.sandbox import wire
-from grader.sandbox.host import Host
+from grader.sandbox.child.dispatcher import Host
 from grader.sandbox.limits import End, Interference, Stopped
-from grader.sandbox.meter import TICK_SECONDS, Meter
-from grader.sandbox.usage import usage_of
+from grader.sandbox.parent.meter import TICK_SECONDS, Meter
+from grader.sandbox.parent.usage import usage_of
 
 _LAST_WORDS_SECONDS = 1.0
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")

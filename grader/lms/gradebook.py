@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from grader.classes.entries import Entry, Person, Scheme
-from grader.classes.roster import Member, Roster, plain
+from grader.lms.cohort import Entry, Person, Scheme
+from grader.lms.roster import Member, Roster, plain
 from grader.reports.class_lines import section
 from grader.reports.csv_report import as_text, write_rows
 from grader.reports.terminal import Line

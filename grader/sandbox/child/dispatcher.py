@@ -18,10 +18,10 @@ from typing import Any
 import numpy as np
 
 from grader.sandbox import wire
+from grader.sandbox.child.output import Output
+from grader.sandbox.child.tracebacks import describe_error, lineage, stuck_at
 from grader.sandbox.loader import PACKAGE, Loader
-from grader.sandbox.output import Output
 from grader.sandbox.source import Chunk
-from grader.sandbox.tracebacks import describe_error, lineage, stuck_at
 
 
 def seed_global_generators(seed: int) -> None:

@@ -4,8 +4,8 @@ import json
 import re
 
 from grader.course import Course, Question, Quiz
-from grader.submissions.notebook_cells import Cell
-from grader.submissions.notebook_code import without_comments
+from grader.submissions.notebook.cells import Cell
+from grader.submissions.notebook.code import without_comments
 from grader.text import printable, shortened
 
 _ASSIGNMENT = re.compile(r"^[ \t]*+(\w++)[ \t]*+=(?!=)[ \t]*+(\[[^][]*+\]|.*)", re.MULTILINE)

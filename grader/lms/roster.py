@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from grader.classes.entries import Scheme
 from grader.course import Course
 from grader.course.answers import read_number
 from grader.errors import UsageError
+from grader.lms.cohort import Scheme
 from grader.text import listed, one_line
 
 MAX_ROSTER_BYTES = 32 * 2**20

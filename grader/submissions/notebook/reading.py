@@ -7,10 +7,10 @@ from typing import NamedTuple
 from grader.course import Course
 from grader.sandbox.source import Chunk, Modules
 from grader.submissions.files import File
-from grader.submissions.notebook_answers import Answers
-from grader.submissions.notebook_cells import read_cells
-from grader.submissions.notebook_code import Code, written_module
-from grader.submissions.notebook_quiz import as_answers_file, read_quiz_answers
+from grader.submissions.notebook.answers import Answers
+from grader.submissions.notebook.cells import read_cells
+from grader.submissions.notebook.code import Code, written_module
+from grader.submissions.notebook.quiz import as_answers_file, read_quiz_answers
 from grader.submissions.roles import last_upload
 from grader.submissions.submission import Unreadable
 from grader.text import listed, one_line

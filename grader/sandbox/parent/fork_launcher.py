@@ -9,8 +9,8 @@ from copy import copy
 from dataclasses import asdict
 from typing import Any
 
-from grader.sandbox.interpreter import last_error, start_python
 from grader.sandbox.limits import CannotConfine, End, Interference, MissingPackage
+from grader.sandbox.parent.interpreter import last_error, start_python
 from grader.sandbox.settings import Confinement, Settings
 
 

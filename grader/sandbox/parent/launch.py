@@ -8,10 +8,10 @@ import socket
 import sys
 from typing import Protocol
 
-from grader.sandbox.fork_launcher import ForkLauncher
 from grader.sandbox.limits import CannotConfine, End
+from grader.sandbox.parent.fork_launcher import ForkLauncher
+from grader.sandbox.parent.spawn_launcher import SpawnLauncher
 from grader.sandbox.settings import Confinement, Settings
-from grader.sandbox.spawn_launcher import SpawnLauncher
 
 
 class Launcher(Protocol):

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from grader.classes.entries import Entry
-from grader.classes.journal import Journal, Stored, digest
+from grader.lms.cohort import Entry
 from grader.marking.runs import Run, versions
 from grader.reports.progress import Progress
+from grader.run.journal import Journal, Stored, digest
 from grader.submissions import Submission
 from grader.text import counted
 

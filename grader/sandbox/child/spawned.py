@@ -6,8 +6,8 @@ import socket
 import sys
 import threading
 
+from grader.sandbox.child.serving import Service, warm_up
 from grader.sandbox.limits import MissingPackage
-from grader.sandbox.serving import Service, warm_up
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Downloads, rosters and autograders of learning management systems."""

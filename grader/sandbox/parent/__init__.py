@@ -1,0 +1,1 @@
+"""The trusted side: starts, watches and ends learner processes."""
