@@ -15,7 +15,7 @@ from grader.course import Quiz
 from grader.errors import GraderError
 from grader.text import one_line
 from grader.tui import look
-from grader.tui.base import ThemedApp
+from grader.tui.base import BaseApp
 from grader.tui.frame import Keys, Open, StudyScreen, reporting, tell, warn
 from grader.tui.home import Home
 from grader.tui.places import Place, places
@@ -31,7 +31,7 @@ class News(Message):
     event: Event
 
 
-class GraderApp(ThemedApp[None]):
+class GraderApp(BaseApp[None]):
     BINDINGS: ClassVar[Keys] = [
         Binding("question_mark", "help", "Help", tooltip="Show the keys of this screen"),
         Binding("f1", "help", "Help", show=False),

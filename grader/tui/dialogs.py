@@ -15,12 +15,15 @@ from grader.tui.frame import Keys
 
 
 class Choice(ModalScreen[None]):
-    """`choices` gives, by key, a label and what to do. Enter and Escape cancel."""
+    """`choices` gives, by key, a label and what to do. Enter and Escape cancel.
+
+    So does any other character, so that typing which strays in here confirms nothing.
+    """
 
     CSS_PATH = look.styles("forms")
     AUTO_FOCUS = "#cancel"
     BINDINGS: ClassVar[Keys] = [
-        Binding("escape,n", "dismiss"),
+        Binding("escape", "dismiss"),
         Binding("left", "app.focus_previous"),
         Binding("right", "app.focus_next"),
     ]
@@ -44,6 +47,9 @@ class Choice(ModalScreen[None]):
         if event.key in self._choices:
             event.stop()
             self._choose(event.key)
+        elif event.is_printable:
+            event.stop()
+            self._choose(None)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self._choose(event.button.name)

@@ -103,13 +103,18 @@ class ModuleEditor(Editor):
         self.read_only = bool(self.module.problem)
         self._show_state()
 
-    def _show_state(self) -> None:
+    def status(self) -> str:
         module = self.module
-        self.border_title = look.text(f"{self.file} ●" if module.unsaved else self.file)
-        state = "not saved: ctrl+s saves and checks" if module.unsaved else ""
+        if module.problem:
+            return f"! read-only: it {module.problem}"
         with suppress(OSError):  # saving will report it
-            state = "! also changed on disk: ctrl+s to choose" if module.in_conflict else state
-        self.border_subtitle = f"! read-only: it {module.problem}" if module.problem else state
+            if module.in_conflict:
+                return "! also changed on disk: ctrl+s to choose"
+        return "not saved: ctrl+s saves and checks" if module.unsaved else ""
+
+    def _show_state(self) -> None:
+        self.border_title = look.text(f"{self.file} ●" if self.module.unsaved else self.file)
+        self.show_status()
 
 
 def _run(command: list[str]) -> OSError | None:

@@ -12,14 +12,14 @@ from grader.course import Course
 from grader.errors import UsageError
 from grader.text import counted, listed
 from grader.tui import look
-from grader.tui.base import ThemedApp
+from grader.tui.base import BaseApp
 from grader.tui.controls import Field
 from grader.tui.frame import Keys
 from grader.workspace import Workspace, create_workspace, edited_stubs
 from grader.workspace.finding import DEFAULT_FOLDER
 
 
-class WelcomeApp(ThemedApp[Workspace]):
+class WelcomeApp(BaseApp[Workspace]):
     CSS_PATH = look.styles("app", "forms")
     AUTO_FOCUS = "Input"
     ENABLE_COMMAND_PALETTE = False

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
+from textual.widget import Widget
 from textual.widgets import Static
 
 from grader.course import Exercise
@@ -14,7 +15,7 @@ from grader.course.stubs import without_marks
 from grader.results import ItemResult
 from grader.text import printable
 from grader.tui import look
-from grader.tui.editor import Code
+from grader.tui.editor import CodeView
 from grader.tui.frame import Keys, StudyScreen, reporting
 from grader.tui.lesson import LessonPane
 from grader.tui.module_editor import ModuleEditor
@@ -64,7 +65,7 @@ class Workbench(StudyScreen):
         self._editor = ModuleEditor(study.module(exercise.id))
         self._results = VerticalScroll(Static(), id="results", classes="pane")
         self._printed = VerticalScroll(Static(), id="printed", classes="pane")
-        self._solution = Code("", id="solution", read_only=True)
+        self._solution = CodeView("", id="solution", read_only=True)
         self._cursor_placed_for: object = self
 
     def body(self) -> ComposeResult:
@@ -77,6 +78,11 @@ class Workbench(StudyScreen):
             with Vertical(id="working"):
                 yield self._editor
                 yield Vertical(self._results, self._printed, id="outcome")
+
+    @property
+    def focus_chain(self) -> list[Widget]:
+        """Tab passes over the editor, where the next tab would change the code."""
+        return [widget for widget in super().focus_chain if widget is not self._editor]
 
     def on_mount(self) -> None:
         self.study.checker.prefer(self._exercise.id)
@@ -120,7 +126,7 @@ class Workbench(StudyScreen):
         self.minimize()
         self.add_class("-editing")
         self.set_focus(self._editor)
-        self.call_after_refresh(self._place_cursor)
+        self._place_cursor()
 
     def action_save(self) -> None:
         if self._editor.save():

@@ -5,12 +5,14 @@ import time
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual.keys import _character_to_key
 
 from grader.course import load_course
 from grader.tui.app import GraderApp
 from support import write_files
 
 SMALL, LARGE = (80, 24), (200, 50)
+_CHARACTERS = {"space": " ", "question_mark": "?", "enter": "\r", "tab": "\t"}
 
 SOLUTION = '''def {name}(n):
     """Return {factor} times n."""
@@ -133,14 +135,25 @@ class Student:
         return " ".join(notice.message for notice in self.app._notifications)
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """All at once, as keys arrive over SSH."""
+        for key in keys:
+            typed = len(key) == 1
+            name = _character_to_key(key) if typed else key
+            self.app.post_message(events.Key(name, key if typed else _CHARACTERS.get(key)))
+        await self.settle()
+
+    async def settle(self):
+        while self.app.is_running and (self.app.message_queue_size or self.app.pending_input):
+            await asyncio.sleep(0.002)
+        if self.app.is_running:
+            await self.pilot.pause(0)
 
     async def type(self, text):
         await self.press(*("enter" if key == "\n" else key for key in text))
 
     async def paste(self, text):
         self.app.post_message(events.Paste(text))
-        await self.pilot.pause()
+        await self.settle()
 
     async def until(self, condition):
         deadline = time.monotonic() + 60
@@ -161,6 +174,7 @@ class Student:
         await self.sees(text)
         y, line = next((y, s) for y, s in enumerate(self.screen.split("\n")) if text in s)
         await self.pilot.click(offset=(line.index(text), y))
+        await self.settle()
 
     async def go_to(self, place):
         """From home, by the arrow keys."""
