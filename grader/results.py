@@ -28,6 +28,10 @@ class CheckResult:
     line: int | None = None
     answer: str | None = None
     """For a quiz question, what the learner answered."""
+    blames: str | None = None
+    """Another exercise, in whose module the fault lies."""
+    figures: tuple[str, ...] = ()
+    """What the code drew: PNG images, in base64."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,8 @@ class ItemResult:
     """Things that cost no marks by themselves, such as a skipped statement."""
     output: str = ""
     """What the learner's code printed."""
+    apart: bool = True
+    """False where the tests ran inside the learner's process."""
 
     @property
     def is_untried(self) -> bool:
@@ -90,3 +96,5 @@ class Report:
     """The files of a class that belong to no one."""
     changes: tuple[Change, ...] | None = None
     """None unless this is a regrade."""
+    confinement: str | None = None
+    """The method by which the code was confined."""

@@ -13,7 +13,7 @@ from grader.course.reading import read_model, read_text
 from grader.course.stubs import cut_stub, public_names
 from grader.errors import CourseError, UsageError
 from grader.sandbox.limits import Limits
-from grader.sandbox.source import Chunk
+from grader.sandbox.source import Chunk, module_name
 from grader.text import listed, same_words
 
 MANIFEST = Path("exercises", "course.toml")
@@ -104,6 +104,26 @@ class Course:
         return {name: public_names(self.stub(name), path(name)) for name in self.exercises}
 
     @cached_property
+    def provided(self) -> dict[str, Path]:
+        """The files that come with the exercises, by their paths within `exercises/`."""
+        own = {MANIFEST.name, *(f"{name}.py" for name in self.exercises)}
+        folder = self.root / "exercises"
+        found = {path.relative_to(folder).as_posix(): path for path in self.files("exercises")}
+        return {
+            name: path
+            for name, path in found.items()
+            if name not in own and not name.startswith("lessons/")
+        }
+
+    @cached_property
+    def provided_modules(self) -> dict[str, list[Chunk]]:
+        return {
+            module_name(name): [Chunk(f"exercises/{name}", read_text(path))]
+            for name, path in self.provided.items()
+            if name.endswith(".py")
+        }
+
+    @cached_property
     def solution_modules(self) -> dict[str, list[Chunk]]:
         helpers = (path.stem for path in sorted(self.solutions.glob("*.py")))
         return {
@@ -163,7 +183,7 @@ class Course:
 
     def marking_files(self) -> dict[str, bytes]:
         """All that can change a mark or a message, by path."""
-        paths = (self.root / MANIFEST, *self.files("quizzes", "solutions"))
+        paths = (self.root / MANIFEST, *self.provided.values(), *self.files("quizzes", "solutions"))
         return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
 
     @cached_property

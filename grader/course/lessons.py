@@ -57,10 +57,22 @@ def _read_example(block: str, path: Path) -> list[Step]:
             steps.append(Step(source))
         else:
             try:
-                steps.append(Step(source, True, ast.literal_eval(example.want.strip())))
+                steps.append(Step(source, True, _read_result(example.want.strip())))
             except (ValueError, SyntaxError):
                 raise CourseError(
                     f"{path}: the result of `{source}` is no Python literal: write numbers, "
-                    "strings, lists or dicts, and an array as nested lists"
+                    "strings, lists, dicts or arrays"
                 ) from None
     return steps
+
+
+def _read_result(text: str) -> Any:
+    return ast.literal_eval(_WithoutNumPy().visit(ast.parse(text, mode="eval")))
+
+
+class _WithoutNumPy(ast.NodeTransformer):
+    """Reads `array([1, 2], dtype=int8)` and `np.float64(0.5)` as the literal inside."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        is_numpy = re.fullmatch(r"array|np\.\w+", ast.unparse(node.func))
+        return node.args[0] if is_numpy and len(node.args) == 1 else node

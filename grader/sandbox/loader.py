@@ -6,6 +6,8 @@ import ast
 import builtins
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from importlib.util import resolve_name
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -22,7 +24,7 @@ class UnreadableFile(Exception):
     pass
 
 
-def _no_input(prompt: object = "") -> NoReturn:
+def no_input(prompt: object = "") -> NoReturn:
     raise EOFError("input() has nobody to ask while your code is being checked")
 
 
@@ -31,7 +33,8 @@ class Loader:
 
     def __init__(self, sources: Modules, packages: Collection[str], prefix: str = PACKAGE) -> None:
         self.sources = sources
-        self.packages = packages
+        self.folder = Path()
+        """Where the modules' `__file__` says that they are."""
         self.loaded: dict[str, ModuleType] = {}
         self.skipped: list[BaseException] = []
         """What each top-level statement or notebook cell that failed raised."""
@@ -39,46 +42,78 @@ class Loader:
         self.announce: Callable[[Place | None], None] = lambda place: None
         """Told which statement runs, so that one which kills the process can be avoided next."""
         self.replacements: Mapping[str, Mapping[str, object]] = {}
-        self._running: Place | None = None
-        self._package = sys.modules[prefix] = ModuleType(prefix)
-        vars(self._package).update(__path__=[], __getattr__=self._package_attribute)
-        self._builtins = vars(builtins) | {
+        self.builtins = vars(builtins) | {
             "__import__": self._import,
-            "input": _no_input,
+            "input": no_input,
             "exit": sys.exit,
             "quit": sys.exit,
         }
+        self._allowed = {"numpy", *(name.partition(".")[0] for name in packages)}
+        self._packages = {parent for name in sources for parent in _parents(name)}
+        self._running: Place | None = None
+        self._prefix = prefix
+        self._root = self._new_module("")
 
     def load(self, name: str) -> ModuleType:
+        parent, _, last = name.rpartition(".")
+        package = self.load(parent) if parent else self._root
         if name in self.loaded:
             return self.loaded[name]
-        chunks = self.sources[name]
-        parsed = list(self._parse(chunks))
-        prefix = self._package.__name__
-        module = self.loaded[name] = ModuleType(f"{prefix}.{name}")
-        sys.modules[module.__name__] = module  # dataclasses look their module up there
+        parsed = list(self._parse(self.sources.get(name, ())))
+        module = self.loaded[name] = self._new_module(name)
         namespace = vars(module)
-        namespace.update(__builtins__=self._builtins, __package__=prefix, __file__=f"{name}.py")
         for chunk, tree in parsed:
             earlier = dict(namespace) if chunk.fills_gaps else {}
             self._run(chunk.file, tree, namespace)
             namespace.update(earlier)
         namespace.update(self.replacements.get(name, {}))
+        vars(package)[last] = module
         return module
 
+    def run_whole(self, name: str, namespace: dict[str, Any]) -> None:
+        """Run a module as Python would: its first error ends it."""
+        namespace.update(self._attributes(name))
+        for chunk, tree in list(self._parse(self.sources[name])):
+            exec(compile(tree, chunk.file, "exec", dont_inherit=True, optimize=0), namespace)
+
     def close(self) -> None:
-        for module in (self._package, *self.loaded.values()):
-            sys.modules.pop(module.__name__, None)
+        for name in ("", *self.loaded):
+            sys.modules.pop(self._full_name(name), None)
 
     def is_own(self, name: str) -> bool:
         # A learner's numpy.py or random.py never takes the place of the real one.
-        return name in self.sources and not self._is_allowed(name)
+        return self._has(name) and not self._is_allowed(name.partition(".")[0])
+
+    def _has(self, name: str) -> bool:
+        return name in self.sources or name in self._packages
 
     def _is_allowed(self, name: str) -> bool:
-        return name in sys.stdlib_module_names or name in self._allowed_packages()
+        return name in sys.stdlib_module_names or name in self._allowed
 
-    def _allowed_packages(self) -> set[str]:
-        return {"numpy", *(name.partition(".")[0] for name in self.packages)}
+    def _full_name(self, name: str) -> str:
+        return f"{self._prefix}.{name}" if name else self._prefix
+
+    def _attributes(self, name: str) -> dict[str, Any]:
+        package = name if name in self._packages else name.rpartition(".")[0]
+        return {
+            "__builtins__": self.builtins,
+            "__package__": self._full_name(package),
+            "__file__": f"{self.folder}/{name.replace('.', '/')}.py",
+        }
+
+    def _new_module(self, name: str) -> ModuleType:
+        module = ModuleType(self._full_name(name))
+        sys.modules[module.__name__] = module  # dataclasses look their module up there
+        vars(module).update(self._attributes(name))
+        if not name or name in self._packages:
+            vars(module).update(__path__=[], __getattr__=lambda part: self._submodule(name, part))
+        return module
+
+    def _submodule(self, package: str, part: str) -> ModuleType:
+        name = f"{package}.{part}".lstrip(".")
+        if not self._has(name):
+            raise AttributeError(f"your files have no {name.replace('.', '/')}.py")
+        return self.load(name)
 
     def _parse(self, chunks: Sequence[Chunk]) -> Iterator[tuple[Chunk, ast.Module]]:
         answer = [chunk for chunk in chunks if not chunk.fills_gaps][-1:]
@@ -98,11 +133,16 @@ class Loader:
             place = (file, statement.lineno, statement.col_offset)
             if place in self.avoid:
                 continue
-            outer, risky = self._running, _is_risky(statement)
+            if _is_text(statement):
+                if statement is tree.body[0]:
+                    namespace["__doc__"] = ast.get_docstring(tree, clean=False)
+                continue
+            outer, risky = self._running, not isinstance(statement, _CANNOT_HANG)
             if risky:
                 self._now_running(place)
             try:
-                code = compile(ast.Module([statement], []), file, "exec", flags, dont_inherit=True)
+                alone = ast.Module([statement], [])
+                code = compile(alone, file, "exec", flags, dont_inherit=True, optimize=0)
                 flags |= code.co_flags & __future__.annotations.compiler_flag
                 exec(code, namespace)
             except (KeyboardInterrupt, MemoryError):  # what filled the memory may still hold it
@@ -116,11 +156,6 @@ class Loader:
         self._running = place
         self.announce(place)
 
-    def _package_attribute(self, name: str) -> ModuleType:
-        if name not in self.sources:
-            raise AttributeError(f"your files have no {name}.py")
-        return self.load(name)
-
     def _import(
         self,
         name: str,
@@ -130,23 +165,39 @@ class Loader:
         level: int = 0,
     ) -> ModuleType:
         top, _, rest = name.partition(".")
-        if level or self.is_own(top):
-            return self._import_own(name)
+        if level:
+            return self._import_own(self._resolve(name, globals["__package__"], level))
+        if self.is_own(top):
+            module = self._import_own(name)
+            return module if fromlist else self.load(top)
         if top == PACKAGE:
             module = self._import_own(rest)
-            return module if fromlist else self._package
+            return module if fromlist else self._root
         # C code that imports for its own needs passes a list; an import statement never does.
         if self._is_allowed(top) or isinstance(fromlist, list):
             return builtins.__import__(name, globals, locals, fromlist or (), level)
         raise ModuleNotFoundError(
             f"{top} is not one of your files, and the course allows only "
-            f"{', '.join(sorted(self._allowed_packages()))} and the standard library"
+            f"{', '.join(sorted(self._allowed))} and the standard library",
+            name=top,
         )
 
+    def _resolve(self, name: str, package: str, level: int) -> str:
+        """A relative import. A file that was handed in without its package still finds the rest."""
+        level = min(level, package.count(".") + 1)
+        beside = resolve_name("." * level + name, package).partition(".")[2]
+        elsewhere = (known for known in self.sources if f".{known}".endswith(f".{name}"))
+        return beside if not name or self._has(beside) else next(elsewhere, beside)
+
     def _import_own(self, name: str) -> ModuleType:
-        if name and name not in self.sources:
-            raise ModuleNotFoundError(f"your files have no {name}.py")
-        return self.load(name) if name else self._package
+        if name and not self._has(name):
+            raise ModuleNotFoundError(f"your files have no {name.replace('.', '/')}.py", name=name)
+        return self.load(name) if name else self._root
+
+
+def _parents(name: str) -> Iterator[str]:
+    while name := name.rpartition(".")[0]:
+        yield name
 
 
 def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
@@ -158,6 +209,5 @@ def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
             yield statement
 
 
-def _is_risky(statement: ast.stmt) -> bool:
-    is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return not (is_docstring or isinstance(statement, _CANNOT_HANG))
+def _is_text(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -20,18 +20,24 @@ class Chunk(NamedTuple):
 
 
 Modules = Mapping[str, Sequence[Chunk]]
-"""Each module's chunks, in the order in which they run."""
+"""Each module's chunks, in the order in which they run. One in a package has a dotted name."""
+
+
+def module_name(path: str) -> str:
+    """The name by which the file at this relative path is imported."""
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def within_reach(modules: Modules, name: str) -> Modules:
     """The module, and any other that it may import. Sending all would be slow in a large course."""
     reached = {name: modules[name]} if name in modules else {}
     pending = list(reached)
-    while pending:
+    while pending and len(reached) < len(modules):
         words = {word for chunk in modules[pending.pop()] for word in _WORD.findall(chunk.text)}
         if not words.isdisjoint(("import_module", "__import__", "getattr")):
             return modules
-        for found in sorted((words & modules.keys()) - reached.keys()):
-            reached[found] = modules[found]
-            pending.append(found)
+        for other, chunks in modules.items():
+            if other not in reached and not words.isdisjoint(other.split(".")):
+                reached[other] = chunks
+                pending.append(other)
     return reached

@@ -106,7 +106,9 @@ class Host:
         borrowed: dict[str, list[str]],
     ) -> list[object]:
         chunks = {module: [Chunk(*chunk) for chunk in parts] for module, parts in sources.items()}
-        self.loader.sources, self.loader.packages, self.loader.avoid = chunks, packages, avoid
+        announce = self.loader.announce
+        self.loader = Loader(chunks, packages, self.loader._prefix)
+        self.loader.announce, self.loader.avoid = announce, avoid
         self.loader.replacements = {
             module: {function: partial(self._ask, module, function) for function in functions}
             for module, functions in borrowed.items()
