@@ -18,7 +18,8 @@ from grader.results import ItemResult, SubmissionResult, total_marks
 from grader.sandbox.limits import Interference
 from grader.sandbox.loader import Place
 from grader.sandbox.parent.launch import Launcher
-from grader.sandbox.parent.process import RemoteProcess
+from grader.sandbox.parent.meter import Meter
+from grader.sandbox.parent.process import Process
 from grader.submissions import Submission
 from grader.suite.plugin import derived_seed
 from grader.suite.session import Program, Session
@@ -56,7 +57,7 @@ class Marker:
     def wait_for_sandbox(self) -> bool:
         """Whether it confines code. Raises if it can't be had."""
         with sandbox_errors(self.course):
-            return self._launcher.wait_until_ready()
+            return self._launcher.wait_until_ready() is not None
 
     def mark(self, submission: Submission, seed: int) -> SubmissionResult:
         """Mark every selected item. Raises `CourseError` if the course is at fault."""
@@ -135,12 +136,15 @@ class Marker:
         packages = self.course.manifest.packages
         return Program(exercise, submission.modules, packages, own_seed, avoided)
 
-    def _open(self, interrupt: Interrupt, program: Program) -> Session:
-        return Session(
-            program,
-            lambda meter: RemoteProcess(*self._launcher.launch(), meter, interrupt),
-            self.course.limits,
-        )
+    @contextmanager
+    def _open(self, interrupt: Interrupt, program: Program) -> Iterator[Session]:
+        def start(meter: Meter) -> Process:
+            process = self._launcher.launch(folder)
+            process.watch(meter, interrupt)
+            return process
+
+        with self._launcher.folder() as folder, Session(program, start, self.course.limits) as s:
+            yield s
 
     def _run_suite(self, program: Program, interrupt: Interrupt, seed: int) -> ItemResult:
         exercise = self.course.exercises[program.name]

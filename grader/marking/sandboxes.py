@@ -18,7 +18,13 @@ def start_sandbox(course: Course, confinement: Confinement) -> Launcher:
     hidden = (str(course.root),)
     with sandbox_errors(course):
         return start_launcher(
-            Settings(tuple(course.manifest.packages), course.limits, confinement, hidden)
+            Settings(
+                tuple(course.manifest.packages),
+                course.limits,
+                confinement,
+                hidden,
+                service="rehearsed",
+            )
         )
 
 

@@ -1,5 +1,5 @@
 """Runs untrusted code in another process. Imports nothing else from grader.
 
-The trusted side uses `launch` to start one, and `process` to talk to it by `wire`. On the
-learner's side, `server` or `spawned` sets the process up, and `serving` and `host` answer.
+`parent` is the trusted side, which starts, watches and ends learner processes. `child` runs in
+them and in the fork server, and `confine` holds the ways to confine them.
 """

@@ -1,15 +1,15 @@
 """What a learner's process may use, and the ways in which it can be stopped."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 MAX_PRINTED_BYTES = 64 * 1024
 MAX_THREADS = 64
+MAX_OPEN_FILES = 64
+MAX_FOLDER_DEPTH = 32
+TICK_SECONDS = 0.05
+"""How often a running process is checked against its limits."""
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 """For NumPy, on both sides: checks are tiny, and each worker has its own core."""
-
-End = Callable[[int], tuple[int, float]]
-"""Kills the process with this pid, and gives its exit code and CPU seconds."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,9 @@ class Limits:
     call_clock_seconds: float = 15
     exercise_cpu_seconds: float = 30
     memory_mib: int = 512
+    folder_mib: int = 64
+    """What the code may write in its working folder, beyond the provided files."""
+    folder_files: int = 1000
 
     @property
     def exercise_clock_seconds(self) -> float:

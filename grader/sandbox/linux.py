@@ -5,9 +5,14 @@ import os
 import signal
 from functools import cache
 
+WAIT_ALL = 0x40000000
+"""`__WALL`: wait for traced threads too."""
+
 _PR_SET_PDEATHSIG = 1
 _PR_GET_SECCOMP = 21
 _PR_SET_SECCOMP = 22
+_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_NO_NEW_PRIVS = 38
 _SECCOMP_MODE_FILTER = 2
 _CAPABILITY_VERSION_3 = 0x20080522
 _INSTRUCTION_BYTES = 8
@@ -23,7 +28,13 @@ def die_with_parent(parent: int) -> None:
         os._exit(1)
 
 
+def adopt_orphans() -> None:
+    _call("prctl", _PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+
+
 def drop_capabilities() -> None:
+    """For good: not even root gets them back by running a program."""
+    _call("prctl", _PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
     _call("capset", (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)())
 
 

@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 from grader.sandbox import wire
 from grader.sandbox.limits import MAX_PRINTED_BYTES, Interference, Limits, Overrun, Stopped
 from grader.sandbox.loader import Place
+from grader.sandbox.parent.local import LocalProcess
 from grader.sandbox.parent.meter import Meter
-from grader.sandbox.parent.process import GARBLED, LocalProcess, Process
+from grader.sandbox.parent.process import GARBLED, Process
 from grader.sandbox.source import Modules, within_reach
 from grader.suite import remote_errors as remote
 from grader.suite.calls import Call

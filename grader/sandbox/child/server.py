@@ -1,112 +1,277 @@
 """The fork server: a clean, warm process from which each learner process is forked.
 
 It never holds a suite, a solution or a submission: those go straight to the child's socket.
-Its standard input is a socket, and it ends when that is closed. After the settings, it takes
-  learner      with a socket: fork a learner's process, to answer on that
-  branch PID   with a socket: fork another server, to take commands there on this process's cores
-  end PID      kill a child, and reply with its exit code and CPU seconds
+Its standard input is a socket, which brings these commands as JSON lists:
+  learner FOLDER    with a socket: fork a learner's process to answer on that; reply with its pid
+  branch ROOT PID   with a socket: fork another server, to take commands there on PID's cores
+  signal PID NUMBER
+  end PID           kill a child and its programs; reply with an `Ending`
+  quit
+If the socket is closed without a `quit`, the grader was killed, and its folders are removed.
 """
 
 import gc
 import json
-import math
 import os
+import pickle
 import resource
+import select
 import signal
 import socket
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import numpy as np
+from grader.sandbox import linux, scratch, usage
+from grader.sandbox.child import libraries, refusals, shims
+from grader.sandbox.child.serving import Service
+from grader.sandbox.confine.access import Access, find_access
+from grader.sandbox.confine.choice import METHODS, partial_method
+from grader.sandbox.confine.method import Method
+from grader.sandbox.limits import (
+    MAX_OPEN_FILES,
+    TICK_SECONDS,
+    CannotConfine,
+    Interference,
+    Limits,
+    MissingPackage,
+    Overrun,
+)
+from grader.sandbox.settings import Confinement, Settings
 
-from grader.sandbox import linux
-from grader.sandbox.child.serving import Service, warm_up
-from grader.sandbox.limits import CannotConfine, Limits, MissingPackage
-
-_MAX_OPEN_FILES = 64
+_STACK_BYTES = 8 * 2**20
+_MAX_DESCRIPTOR = 1024
 
 
 def main() -> None:
+    _reset_inherited_state()
     control = socket.socket(fileno=os.dup(0))
     os.dup2(1, 0)  # /dev/null
+    root = os.environ["HOME"]
     try:
-        server = _Server(json.loads(control.recv(2**17)))
-    except (CannotConfine, MissingPackage) as error:
-        control.send(json.dumps([type(error).__name__, str(error)]).encode())
+        server = _Server(pickle.loads(Path(root, "settings").read_bytes()), root)
+    except (CannotConfine, MissingPackage, Interference) as error:
+        _reply(control, {"error": type(error).__name__, "reason": str(error)})
         return
-    control.send(b"[]")
+    _reply(control, [server.method.name, server.memory_at_start])
     server.run(control)
 
 
-@contextmanager
-def _or_cannot_confine() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise CannotConfine(getattr(error, "reason", None) or str(error)) from error
+def _reset_inherited_state() -> None:
+    """No mark may depend on the umask, limits or signal settings of whoever ran the grader."""
+    os.umask(0o022)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for name in ("AS", "CPU", "DATA", "FSIZE", "NPROC"):
+        kind = getattr(resource, f"RLIMIT_{name}")
+        with suppress(ValueError, OSError):
+            resource.setrlimit(kind, (resource.getrlimit(kind)[1],) * 2)
+            resource.setrlimit(kind, (resource.RLIM_INFINITY,) * 2)
+    with suppress(ValueError, OSError):
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, _MAX_DESCRIPTOR), most))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (_MAX_DESCRIPTOR, _MAX_DESCRIPTOR))
+    stack, most = resource.getrlimit(resource.RLIMIT_STACK)
+    if stack != _STACK_BYTES:
+        with suppress(ValueError, OSError):
+            most = most if most == resource.RLIM_INFINITY else max(most, _STACK_BYTES)
+            resource.setrlimit(resource.RLIMIT_STACK, (_STACK_BYTES, most))
+            os.execv(sys.executable, sys.orig_argv)  # libc reads it at the start, for threads
+
+
+def _reply(control: socket.socket, value: object) -> None:
+    with suppress(ConnectionError):
+        control.send(json.dumps(value).encode())
+
+
+@dataclass
+class _Learner:
+    folder: str
+    exit_code: int | None = None
+    cpu_seconds: float = 0.0
+    overrun: str | None = None
 
 
 class _Server:
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self._children: set[int] = set()
-        self._filter = b""
-        if settings["confine"]:
-            with _or_cannot_confine():
-                from grader.sandbox.confine.landlock import restrict_files
-                from grader.sandbox.confine.seccomp import compiled_filter
-
-                self._filter = compiled_filter()
-        warm_up(settings["packages"])
-        self._limits = _resource_limits(Limits(**settings["limits"]))
-        if settings["confine"]:
-            # Files and capabilities are given up once. Children inherit that, and add seccomp.
-            with _or_cannot_confine():
-                restrict_files(settings["secrets"], settings["landlock_rights"])
-                linux.drop_capabilities()
-                self._try_confinement()
-        self._service = Service()
+    def __init__(self, settings: Settings, root: str) -> None:
+        self._settings, self._root = settings, root
+        self._learners: dict[int, _Learner] = {}
+        self._branches: set[int] = set()
+        self._service = Service(settings)
+        importable = libraries.importable(settings)
+        access = find_access(settings, importable, root)
+        self.memory_at_start = _address_space()
+        self._limits = _resource_limits(settings.limits)
+        with suppress(OSError):  # gVisor lacks it
+            linux.adopt_orphans()
+        self._choose_method(access)
+        libraries.restrict_imports(importable)
+        if self.method.name:
+            shims.install()
+            refusals.ACCESS = access
         gc.freeze()  # else each child's first collection would copy every page
 
-    def _try_confinement(self) -> None:
-        for module in (os, np):  # root without capabilities can be shut out of a home folder
-            Path(str(module.__file__)).open("rb").close()
-        if (pid := os.fork()) == 0:
+    def _choose_method(self, access: Access) -> None:
+        """The first way to confine that is seen to work here."""
+        reasons = []
+        for name, make in METHODS.items():
             try:
-                linux.load_filter(self._filter)
-                os._exit(0)
-            finally:
-                os._exit(1)
-        if os.waitpid(pid, 0)[1]:
-            raise CannotConfine("the kernel refuses seccomp filters")
+                self.method: Method = make(access, self._settings)
+                linux.drop_capabilities()
+                self._try_method(access)
+                return
+            except Exception as error:
+                reasons.append(f"{name}: {getattr(error, 'strerror', None) or error}")
+        if self._settings.confinement is Confinement.REQUIRED:
+            raise CannotConfine("; ".join(reasons))
+        self.method = partial_method(access, self._settings)
+
+    def _try_method(self, access: Access) -> None:
+        folder = Path(self._root, "trial")
+        folder.mkdir(exist_ok=True)
+        ours, theirs = socket.socketpair()
+        with ours:
+            trial = partial(self._become_trial, access, str(folder))
+            pid = self._start_learner(trial, str(folder), theirs.detach())
+            while not self._wait_for(ours):
+                pass
+            problem = ours.recv(2**12).decode()
+            self._end(pid)
+        scratch.remove(str(folder))
+        if problem != "none":
+            raise CannotConfine(problem or "a trial process died")
+
+    def _become_trial(self, access: Access, folder: str, descriptor: int) -> NoReturn:
+        try:
+            self._confine(folder, descriptor)
+            Path("written").write_bytes(b"")
+            for sample in access.samples:  # without capabilities, root can be shut out of a home
+                Path(sample).open("rb").close()
+            with suppress(PermissionError):
+                Path(self._root, "settings").open("rb").close()
+                raise CannotConfine("it does not keep files hidden")
+            os.write(descriptor, b"none")
+        except Exception as error:
+            os.write(descriptor, str(error).encode())
+        os._exit(0)
 
     def run(self, control: socket.socket) -> NoReturn:
+        abandoned = False
         try:
-            while True:
-                command, descriptors, _, _ = socket.recv_fds(control, 64, 1)
-                match command.split():
-                    case [b"learner"]:
-                        self._fork(self._become_learner, *descriptors)
-                    case [b"branch", pid]:
-                        self._fork(partial(self._become_branch, control, int(pid)), *descriptors)
-                    case [b"end", pid]:
-                        control.send(b"[%d,%f]" % self._end(int(pid)))
-                    case _:
-                        break
+            abandoned = self._obey(control)
+        except ConnectionError:
+            abandoned = True
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
         finally:
-            for child in list(self._children):
-                self._end(child)
+            for pid in list(self._learners):
+                self._end(pid)
+            for pid in self._branches:
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
+                    os.waitpid(pid, 0)
+            if abandoned:
+                with suppress(OSError):
+                    scratch.remove(self._root)
             os._exit(0)
 
-    def _end(self, pid: int) -> tuple[int, float]:
-        os.kill(pid, signal.SIGKILL)
-        _, status, usage = os.wait4(pid, 0)
-        self._children.remove(pid)
-        return os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
+    def _obey(self, control: socket.socket) -> bool:
+        """Until a `quit`, or the other side hangs up, which gives True."""
+        due = 0.0
+        while True:
+            if not self._learners:
+                due = time.monotonic() + TICK_SECONDS
+            elif (now := time.monotonic()) >= due:
+                self._check_learners()
+                due = now + max(TICK_SECONDS, 10 * (time.monotonic() - now))
+            if self._learners and not self._wait_for(control):
+                continue
+            command, descriptors, _, _ = socket.recv_fds(control, 2**14, 1)
+            match json.loads(command or "null"):
+                case ["learner", folder]:
+                    become = partial(self._become_learner, folder)
+                    _reply(control, [self._start_learner(become, folder, *descriptors)])
+                    due = time.monotonic() + TICK_SECONDS if len(self._learners) == 1 else due
+                case ["branch", root, worker]:
+                    become = partial(self._become_branch, control, root, worker)
+                    self._branches.add(self._fork(become, *descriptors))
+                case ["signal", pid, number]:
+                    if self._learners[pid].exit_code is None:
+                        os.kill(pid, number)
+                case ["end", pid]:
+                    ended = self._end(pid)
+                    _reply(control, [ended.exit_code, ended.cpu_seconds, ended.overrun])
+                case other:
+                    return other is None
 
-    def _fork(self, become: Callable[[int], NoReturn], descriptor: int) -> None:
+    def _wait_for(self, connection: socket.socket) -> bool:
+        """Whether it became readable within a tick. Meanwhile, see to the children."""
+        wakers = self.method.wakers()
+        ready = select.select([connection.fileno(), *wakers], [], [], TICK_SECONDS)[0]
+        if ready != [connection.fileno()]:
+            for waker in set(ready) & set(wakers):
+                os.read(waker, 2**12)
+            self._reap(-1, os.WNOHANG)
+        return connection.fileno() in ready
+
+    def _reap(self, which: int, options: int) -> None:
+        """Take news of children until there is none, or for a tick if it is not to block."""
+        deadline = time.monotonic() + TICK_SECONDS
+        with suppress(ChildProcessError):
+            while not options or time.monotonic() < deadline:
+                pid, status, used = os.wait4(which, options | linux.WAIT_ALL)
+                if not pid:
+                    return
+                if os.WIFSTOPPED(status):
+                    self.method.resume(pid, status)
+                elif learner := self._learners.get(pid):
+                    learner.exit_code = os.waitstatus_to_exitcode(status)
+                    learner.cpu_seconds = used.ru_utime + used.ru_stime
+                    _kill_group(pid)
+                else:
+                    self._branches.discard(pid)
+
+    def _check_learners(self) -> None:
+        """The trusted side checks only while it waits for an answer. A thread can run on."""
+        limits, programs = self._settings.limits, bool(self._settings.programs)
+        for pid, learner in self._learners.items():
+            if learner.exit_code is None and (now := usage.usage_of(pid, programs)):
+                try:
+                    usage.check_process(now, limits, self.memory_at_start)
+                    group = usage.process_group(pid) if programs else [pid]
+                    held = sum(usage.deleted_bytes(each, learner.folder, limits) for each in group)
+                    usage.check_folder(learner.folder, limits, held)
+                except Overrun as overrun:
+                    learner.overrun = str(overrun)
+                    _kill_group(pid)
+
+    def _start_learner(
+        self, become: Callable[[int], NoReturn], folder: str, descriptor: int
+    ) -> int:
+        self.method.before_fork()
+        pid = self._fork(become, descriptor)
+        self._learners[pid] = _Learner(folder)
+        with suppress(OSError):  # the child does the same, and may be dead by now
+            os.setpgid(pid, pid)
+        self.method.adopt(pid, folder)
+        return pid
+
+    def _end(self, pid: int) -> _Learner:
+        if self._learners[pid].exit_code is None:
+            _kill_group(pid)
+        self._reap(-pid, 0)
+        self.method.release(pid)
+        return self._learners.pop(pid)
+
+    def _fork(self, become: Callable[[int], NoReturn], descriptor: int) -> int:
         parent = os.getpid()
         if (pid := os.fork()) == 0:
             try:
@@ -114,38 +279,62 @@ class _Server:
                 become(descriptor)
             finally:
                 os._exit(1)
-        self._children.add(pid)
         os.close(descriptor)
+        return pid
 
-    def _become_branch(self, trunk: socket.socket, worker: int, descriptor: int) -> NoReturn:
+    def _become_branch(
+        self, trunk: socket.socket, root: str, worker: int, descriptor: int
+    ) -> NoReturn:
         trunk.close()
-        self._children.clear()
+        for pid in self._learners:
+            self.method.release(pid)
+        self._root, self._learners, self._branches = root, {}, set()
         with suppress(OSError):  # some containers forbid it
             os.sched_setaffinity(0, os.sched_getaffinity(worker))
+        with suppress(OSError):
+            linux.adopt_orphans()
         self.run(socket.socket(fileno=descriptor))
 
-    def _become_learner(self, descriptor: int) -> NoReturn:
+    def _become_learner(self, folder: str, descriptor: int) -> NoReturn:
+        self._confine(folder, descriptor)
+        self._service.run(socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor))
+
+    def _confine(self, folder: str, descriptor: int) -> None:
+        os.setpgid(0, 0)
+        self._service.enter(folder)
+        self.method.restrict_files(folder)
         os.dup2(1, 2)
-        os.closerange(3, descriptor)
-        os.closerange(descriptor + 1, 2**16)
-        connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
+        first = 3
+        for kept in sorted([descriptor, *self.method.kept_descriptors]):
+            os.closerange(first, kept)
+            first = kept + 1
+        os.closerange(first, _MAX_DESCRIPTOR)
+        os.set_inheritable(descriptor, False)
         for kind, limit in self._limits.items():
-            resource.setrlimit(kind, limit)
-        if self._filter:
-            linux.load_filter(self._filter)
-        self._service.run(connection)
+            resource.setrlimit(kind, (limit, limit))
+        self.method.restrict_calls()
 
 
-def _resource_limits(limits: Limits) -> dict[int, tuple[int, int]]:
-    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+def _kill_group(leader: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def _address_space() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+
+
+def _resource_limits(limits: Limits) -> dict[int, int]:
     wanted = {
-        resource.RLIMIT_AS: in_use + limits.memory_mib * 2**20,
-        # The trusted side stops a process long before this.
-        resource.RLIMIT_CPU: math.ceil(limits.exercise_cpu_seconds + limits.call_cpu_seconds),
-        resource.RLIMIT_NOFILE: _MAX_OPEN_FILES,
-        resource.RLIMIT_CORE: 1,  # unlike 0, this also stops a dump to a crash reporter
+        "-v": (resource.RLIMIT_AS, _address_space() + limits.memory_mib * 2**20),
+        "-f": (resource.RLIMIT_FSIZE, limits.folder_mib * 2**20),
+        "-n": (resource.RLIMIT_NOFILE, MAX_OPEN_FILES),
     }
-    for kind, limit in wanted.items():
-        if (hard := resource.getrlimit(kind)[1]) != resource.RLIM_INFINITY:
-            wanted[kind] = min(limit, hard)
-    return {kind: (limit, limit) for kind, limit in wanted.items()}
+    inherited = {"-d": (resource.RLIMIT_DATA, wanted["-v"][1])}
+    inherited["-s"] = resource.RLIMIT_STACK, _STACK_BYTES
+    for option, (kind, limit) in (wanted | inherited).items():
+        if 0 <= resource.getrlimit(kind)[1] < limit:
+            raise Interference(f"`ulimit {option}` is too low to give code its limits: raise it")
+    # Unlike 0, a limit of 1 also stops a dump to a crash reporter.
+    core = 1 if resource.getrlimit(resource.RLIMIT_CORE)[1] else 0
+    return dict(wanted.values()) | {resource.RLIMIT_CORE: core}

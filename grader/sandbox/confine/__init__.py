@@ -1,1 +1,1 @@
-"""The ways to confine a process, a module each."""
+"""The ways to confine a process. `access` says what it may reach, and `choice` lists the ways."""

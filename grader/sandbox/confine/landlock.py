@@ -1,99 +1,92 @@
-"""Landlock: which files a learner's process may read. It may write none."""
+"""Confinement by Landlock, with which the kernel itself decides what files a process may reach.
+
+A process takes on two rulesets, and may do only what both allow. The long one, of all that is
+readable, is made once. The short one picks the process's own folder from among the others.
+"""
 
 import ctypes
 import os
-import sys
-from collections.abc import Iterable, Iterator
-from importlib.machinery import ModuleSpec, all_suffixes
-from importlib.util import spec_from_file_location
-from pathlib import Path
+from contextlib import suppress
 
 from landlock import FSAccess, Ruleset
 
-_GRADER = Path(__file__).resolve().parents[2]
-_INSTALL_FOLDERS = ("site-packages", "dist-packages")
-_SYSTEM_FILES = ("/dev/null", "/dev/urandom", "/etc/ld.so.cache", "/usr/share/zoneinfo")
+from grader.sandbox.confine.access import OWN_PROC_FILES, Access, is_within
+from grader.sandbox.confine.method import Method
+
+_READING = FSAccess.READ_FILE | FSAccess.READ_DIR
+_WORKING = (
+    _READING
+    | FSAccess.WRITE_FILE
+    | FSAccess.TRUNCATE
+    | FSAccess.MAKE_REG
+    | FSAccess.MAKE_DIR
+    | FSAccess.REMOVE_FILE
+    | FSAccess.REMOVE_DIR
+    | FSAccess.REFER
+)
 
 
-def restrict_files(secrets: Iterable[str], rights: int | None = None) -> None:
-    """Leave readable only the standard library and what is imported now, minus `secrets`.
+class Landlock(Method):
+    name: str | None = "landlock"
 
-    `rights` are those that Landlock is to govern: by default, all that the kernel knows.
-    """
-    standard = [Path(entry).resolve() for entry in sys.path]
-    hidden = {_GRADER, *(Path(secret).resolve() for secret in secrets)}
-    hidden |= {folder / name for folder in standard for name in _INSTALL_FOLDERS}
-    roots = {*standard, *_imported_packages(), *map(Path, _SYSTEM_FILES)}
-    paths = [path for root in roots for path in _around(root, hidden)]
-    ctypes.set_errno(0)  # the library takes any stale errno for a failure of its own call
-    ruleset = Ruleset() if rights is None else Ruleset(FSAccess(rights))
-    for path in [*map(str, paths), *_shared_libraries(roots)]:
-        listing = FSAccess.READ_DIR if os.path.isdir(path) else 0  # noqa: PTH112
-        ruleset.allow(path, rules=FSAccess.READ_FILE | listing)
-    ruleset.apply()
-    for entry in sys.path:
-        sys.path_importer_cache[entry] = _UnlistedFolder(entry)
+    def __init__(self, call_filter: bytes, access: Access, rights: int | None = None) -> None:
+        """`rights` are those that Landlock is to govern: by default, all that the kernel knows."""
+        super().__init__(call_filter)
+        ctypes.set_errno(0)  # the library takes any stale errno for a failure of its own call
+        try:
+            known = FSAccess.all() if rights is None else FSAccess(rights)
+            self._shared = Ruleset(known)
+        except (OSError, ValueError) as error:  # its ValueError is about the kernel's name
+            raise OSError("the kernel lacks it, or has it turned off") from error
+        self._working = known & _WORKING
+        self._shared.allow(access.root, rules=self._working)
+        self._shared.allow("/proc", rules=FSAccess.READ_FILE)
+        for path in access.readable:
+            _allow_reading(self._shared, path)
+        self._shared.allow(*access.programs, rules=FSAccess.READ_FILE | FSAccess.EXECUTE)
+        self._on_null = self._working & FSAccess.all_file()
+        self._shared.allow(os.devnull, rules=self._on_null)
+        self._outside = {_top(path, access.root) for path in access.readable}
+        self._pinned: dict[int, list[int]] = {0: _pin([p for p in self._outside if "/proc/" in p])}
 
+    def adopt(self, pid: int, folder: str) -> None:
+        self._pinned[pid] = _pin([f"/proc/{pid}/{name}" for name in OWN_PROC_FILES])
 
-def _imported_packages() -> Iterator[Path]:
-    for name, module in list(sys.modules.items()):
-        if "." in name or name in sys.stdlib_module_names or name == "grader":
-            continue
-        for folder in map(Path, vars(module).get("__path__", ())):
-            yield folder
-            yield folder.with_name(f"{folder.name}.libs")  # where wheels keep their BLAS
+    def restrict_files(self, folder: str) -> None:
+        ctypes.set_errno(0)
+        own = Ruleset(self._working)
+        own.allow(folder)
+        own.allow(os.devnull, rules=self._on_null)
+        for path in (*self._outside, *(f"/proc/self/{name}" for name in OWN_PROC_FILES)):
+            _allow_reading(own, path)
+        self._shared.apply()
+        own.apply()
 
-
-def _around(root: Path, hidden: set[Path]) -> Iterator[Path]:
-    """All of `root` that is not hidden. Landlock can only allow whole subtrees."""
-    root = root.resolve()
-    if root in hidden or not root.exists():
-        return
-    beneath = {path for path in hidden if path.is_relative_to(root)}
-    if not beneath:
-        yield root
-        return
-    on_the_way = {path.relative_to(root).parts[0] for path in beneath}
-    for child in root.iterdir():
-        if child.name in on_the_way:
-            yield from _around(child, beneath)
-        elif not child.is_symlink() or child.is_file():
-            yield child
+    def release(self, pid: int) -> None:
+        for descriptor in self._pinned.pop(pid, ()):
+            os.close(descriptor)
 
 
-def _shared_libraries(covered: set[Path]) -> Iterator[str]:
-    """The libraries beside those in use: `import bz2`, say, loads one of them."""
-    mapped = {
-        line.split(maxsplit=5)[-1]
-        for line in Path("/proc/self/maps").read_text().split("\n")
-        if ".so" in line
-    }
-    folders = {Path(file).parent for file in mapped if file.startswith("/")}
-    for folder in folders:
-        if folder.is_dir() and covered.isdisjoint((folder, *folder.parents)):
-            with os.scandir(folder) as entries:
-                yield from (
-                    entry.path
-                    for entry in entries
-                    if ".so" in entry.name and entry.is_file(follow_symlinks=False)
-                )
+def _allow_reading(ruleset: Ruleset, path: str) -> None:
+    with suppress(FileNotFoundError, PermissionError):
+        is_folder = os.path.isdir(path)  # noqa: PTH112
+        ruleset.allow(path, rules=_READING if is_folder else FSAccess.READ_FILE)
 
 
-class _UnlistedFolder:
-    """Finds modules in a folder without listing it.
+def _top(path: str, root: str) -> str:
+    """The highest folder above `path` that holds no working folder and no process's files."""
+    top = ""
+    for part in path.split("/")[1:]:
+        top += f"/{part}"
+        if top != "/proc" and not is_within(root, top):
+            break
+    return top
 
-    The right to list the standard library would reach into a site-packages inside it.
-    """
 
-    def __init__(self, folder: str) -> None:
-        self._folder = Path(folder)
-
-    def find_spec(self, name: str, target: object = None) -> ModuleSpec | None:
-        for ending in ("/__init__.py", *all_suffixes()):
-            file = self._folder / f"{name}{ending}"
-            if file.is_file():
-                return spec_from_file_location(name, file)
-        return None
-
-    def invalidate_caches(self) -> None:
-        """Nothing is cached."""
+def _pin(paths: list[str]) -> list[int]:
+    """A rule names an inode, and `/proc` makes a new one for a file that nobody has open."""
+    descriptors = []
+    for path in paths:
+        with suppress(OSError):
+            descriptors.append(os.open(path, os.O_PATH))
+    return descriptors

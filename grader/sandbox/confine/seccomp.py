@@ -3,53 +3,103 @@
 import errno
 import fcntl
 import os
+import socket
+import stat
+import tempfile
 import termios
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import pyseccomp
-from pyseccomp import EQ, MASKED_EQ, Arg
+from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
 
-_CLONE_THREAD = 0x10000
-# Landlock's first version lets open(O_RDONLY | O_TRUNC) empty a file that it may only read.
-_WRITING = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+Rule = tuple[Any, ...]
+"""An action, a call's name, and conditions on its arguments."""
+
+_CLONE_FS, _CLONE_FILES, _CLONE_THREAD = 0x200, 0x400, 0x10000
+_CLONE_ESCAPES = 0x7E828080
+"""New namespaces, CLONE_PARENT and CLONE_UNTRACED."""
+_RENAME_NOREPLACE = 1
+_SOCKET_TYPE_MASK = 0xF
 
 # Absent on purpose: sched_yield, with which a loop could dodge the CPU limit on a busy machine;
-# and each call that sends a signal, so that a fatal one is known to have come from outside.
+# each call that sends a signal, so that a fatal one is known to have come from outside; and
+# those that make links or devices or change a mode or a time, which Landlock doesn't all govern.
 _FREE = """
-    read readv pread64 write writev sendto recvfrom close lseek _llseek dup dup2 dup3
-    stat lstat fstat newfstatat statx stat64 lstat64 fstat64 fstatat64
-    access faccessat faccessat2 readlink readlinkat getdents64 getcwd
-    brk mmap mmap2 munmap mremap mprotect madvise
-    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall
-    futex futex_time64 set_robust_list rseq sched_getaffinity getcpu
+    read readv pread64 preadv write writev pwrite64 pwritev sendto recvfrom close close_range
+    lseek _llseek dup dup2 dup3 pipe pipe2 ftruncate ftruncate64 chdir fchdir getcwd
+    stat lstat fstat newfstatat statx stat64 lstat64 fstat64 fstatat64 statfs fstatfs
+    access faccessat faccessat2 readlink readlinkat getdents getdents64
+    brk mmap mmap2 munmap mremap mprotect madvise msync
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend sigaltstack restart_syscall
+    alarm setitimer getitimer futex futex_time64 set_robust_list rseq sched_getaffinity getcpu
     clock_gettime clock_gettime64 clock_getres gettimeofday time times getrusage
     nanosleep clock_nanosleep clock_nanosleep_time64 select pselect6 poll ppoll pause
-    getpid gettid getuid geteuid getgid getegid uname sysinfo getrandom exit exit_group
+    epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 getsockname
+    getpid getppid getpgrp gettid getuid geteuid getgid getegid getgroups getresuid getresgid
+    getrlimit uname sysinfo getrandom exit exit_group
 """
-_CONDITIONAL = [
-    ("open", Arg(1, MASKED_EQ, _WRITING, 0)),
-    ("openat", Arg(2, MASKED_EQ, _WRITING, 0)),
-    ("clone", Arg(0, MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD)),
-    ("prlimit64", Arg(2, EQ, 0)),  # reading a limit, not setting one
-    *(("ioctl", Arg(1, EQ, request)) for request in (termios.TCGETS, termios.FIOCLEX)),
-    *(
-        ("fcntl", Arg(1, EQ, command))
-        for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC)
-    ),
-]
+_FOR_PROGRAMS = "fork vfork wait4 waitid arch_prctl set_tid_address"
+_ANSWERS = {
+    # These change nothing, and succeed: they would reach past the process, or only waste time.
+    0: "fsync fdatasync fchmod flock fadvise64",
+    # A filter can't see clone3's flags. On ENOSYS, callers fall back to simpler calls.
+    errno.ENOSYS: "clone3 openat2 sendfile copy_file_range",
+    errno.ENOTSUP: "fallocate listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr",
+}
+_FCNTL = "F_GETFD F_SETFD F_GETFL F_DUPFD F_DUPFD_CLOEXEC F_GETLK F_SETLK F_SETLKW"
+_IOCTL = (termios.TCGETS, termios.TIOCGWINSZ, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO)
 
 
-def compiled_filter() -> bytes:
-    """The allow-list as a BPF program, which each process can load at little cost."""
-    rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
+def compiled_filter(programs: bool, file_rules: list[Rule] | None = None) -> bytes:
+    """The allow-list as a BPF program, which each process can load at little cost.
+
+    `file_rules` replace those for the calls that take a path, which otherwise rely on Landlock.
+    """
+    rules = pyseccomp.SyscallFilter(ERRNO(errno.EPERM))
     with suppress(OSError):  # from libseccomp 2.5: a tree, which the kernel loads sooner
         rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, 2)
-    for name, *conditions in (*((name,) for name in _FREE.split()), *_CONDITIONAL):
+    for action, name, *conditions in (*_rules(programs), *(file_rules or _file_rules(programs))):
         if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) >= 0:  # exists on this CPU
-            rules.add_rule(pyseccomp.ALLOW, name, *conditions)
-    # A filter can't see clone3's flags. On ENOSYS, libc falls back to clone.
-    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")
-    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+            rules.add_rule(action, name, *conditions)
+    with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()
+
+
+def _rules(programs: bool) -> Iterator[Rule]:
+    for name in _FREE.split() + (_FOR_PROGRAMS.split() if programs else []):
+        yield ALLOW, name
+    for number, names in _ANSWERS.items():
+        yield from ((ERRNO(number), name) for name in names.split())
+    # A thread shares its files, so that the limits on them hold for the process.
+    thread = _CLONE_THREAD | _CLONE_FILES | _CLONE_FS
+    yield ALLOW, "clone", Arg(0, MASKED_EQ, thread | _CLONE_ESCAPES, thread)
+    if programs:
+        yield ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD | _CLONE_ESCAPES, 0)
+    yield ALLOW, "prlimit64", Arg(2, EQ, 0)  # reading a limit, not setting one
+    yield ALLOW, "umask", Arg(0, MASKED_EQ, stat.S_IRWXU, 0)
+    yield ERRNO(0), "utimensat", Arg(1, EQ, 0)  # on an open file, as `touch` does
+    # For asyncio. Unlike a datagram socket, one of this pair can reach only the other.
+    stream = Arg(1, MASKED_EQ, _SOCKET_TYPE_MASK, socket.SOCK_STREAM)
+    yield ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), stream
+    yield from ((ALLOW, "ioctl", Arg(1, EQ, request)) for request in _IOCTL)
+    yield from ((ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, name))) for name in _FCNTL.split())
+    yield ALLOW, "fcntl", Arg(1, EQ, fcntl.F_SETFL), Arg(2, MASKED_EQ, os.O_ASYNC, 0)
+
+
+def _file_rules(programs: bool) -> Iterator[Rule]:
+    for name, flags in (("open", 1), ("openat", 2)):
+        # Landlock's first versions let O_TRUNC empty a file that is not opened for writing.
+        yield ALLOW, name, Arg(flags, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, os.O_RDONLY)
+        for mode in (os.O_WRONLY, os.O_RDWR):
+            yield ALLOW, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, mode)
+    for name, mode in (("mkdir", 1), ("mkdirat", 2)):  # we must be able to look inside
+        yield ALLOW, name, Arg(mode, MASKED_EQ, stat.S_IRWXU, stat.S_IRWXU)
+    for name in ("creat", "unlink", "unlinkat", "rmdir", "rename", "renameat"):
+        yield ALLOW, name
+    yield ALLOW, "renameat2", Arg(4, MASKED_EQ, 0xFFFFFFFF & ~_RENAME_NOREPLACE, 0)
+    if programs:
+        yield ALLOW, "execve"

@@ -4,31 +4,69 @@ This imports no NumPy, so that the server can warm up while the trusted side is 
 """
 
 import os
-import socket
 import sys
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Protocol
 
-from grader.sandbox.limits import CannotConfine, End
-from grader.sandbox.parent.fork_launcher import ForkLauncher
-from grader.sandbox.parent.spawn_launcher import SpawnLauncher
+from grader.sandbox.limits import CannotConfine, Interference
+from grader.sandbox.parent.folder import Files, Folder, Folders
+from grader.sandbox.parent.fork_server import ForkServer
+from grader.sandbox.parent.process import Child, Process
+from grader.sandbox.parent.spawner import Spawner
 from grader.sandbox.settings import Confinement, Settings
 
 
-class Launcher(Protocol):
-    def wait_until_ready(self) -> bool:
-        """Whether the processes will be confined. Raises if none can be started."""
+class _Starter(Protocol):
+    def wait_until_ready(self) -> str | None: ...
 
-    def launch(self) -> tuple[socket.socket, End]: ...
+    def start(self, folder: Path) -> Child: ...
 
-    def branch(self) -> "Launcher":
-        """One of its own, for a worker that was forked after this one was ready."""
+    def branch(self, root: Path) -> "_Starter": ...
 
     def close(self) -> None: ...
 
 
+class Launcher:
+    """Gives working folders and processes, any number at a time."""
+
+    def __init__(self, settings: Settings, folders: Folders, starter: _Starter) -> None:
+        self.settings = settings
+        self._folders = folders
+        self._starter = starter
+
+    def wait_until_ready(self) -> str | None:
+        """How processes will be confined, or None if not. Raises if none can be started."""
+        return self._starter.wait_until_ready()
+
+    def folder(
+        self, files: Files | None = None, protected: bool = True
+    ) -> AbstractContextManager[Folder]:
+        """A private working folder; `protected` files are read-only. Its processes end with it."""
+        return self._folders.open(files or {}, protected)
+
+    def launch(self, folder: Folder) -> Process:
+        try:
+            return Process(self._starter.start(folder.path), folder, self.settings.limits)
+        except OSError as error:
+            raise Interference(f"a process for the code could not be started: {error}") from error
+
+    def branch(self) -> "Launcher":
+        """One of its own, for a worker that was forked after this one was ready."""
+        folders = Folders(self._folders.root)
+        return Launcher(self.settings, folders, self._starter.branch(folders.root))
+
+    def close(self) -> None:
+        try:
+            self._starter.close()
+        finally:
+            self._folders.close()
+
+
 def start_launcher(settings: Settings) -> Launcher:
-    if sys.platform == "linux" and hasattr(os, "fork"):
-        return ForkLauncher(settings)
-    if settings.confinement is Confinement.REQUIRED:
+    forks = sys.platform == "linux" and hasattr(os, "fork")
+    if not forks and settings.confinement is Confinement.REQUIRED:
         raise CannotConfine("confinement needs Linux")
-    return SpawnLauncher(settings)
+    folders = Folders()
+    starter = ForkServer(settings, folders.root) if forks else Spawner(settings, folders.root)
+    return Launcher(settings, folders, starter)

@@ -1,73 +1,84 @@
-"""Measures the time that a learner's code uses, apart from time spent waiting for the machine."""
+"""Accounts for the time that code uses, apart from time spent waiting for the machine."""
 
 import time
 
-from grader.sandbox.limits import MAX_THREADS, Interference, Limits, Overrun
-from grader.sandbox.parent.usage import usage_of
+from grader.sandbox.limits import Interference, Limits, Overrun
 
-TICK_SECONDS = 0.05
 _STARVED_FACTOR = 20
-_INTERPRETER_MIB = 256
+_MAX_STRETCH = 20.0
+_YARDSTICK_STEPS = 400_000
+_YARDSTICK_SECONDS = 0.04
+"""The CPU time of those steps on the slowest machine that gets the limits as they are stated."""
+
+
+def slowness() -> float:
+    """How many times longer work takes here and now than the limits assume. At least 1."""
+    started, total = time.thread_time(), 0
+    for step in range(_YARDSTICK_STEPS):
+        total += step * step % 7
+    return min(max(1.0, (time.thread_time() - started) / _YARDSTICK_SECONDS), _MAX_STRETCH)
 
 
 class Meter:
-    """One exercise's account. It looks at the process only when a call outlasts a tick."""
+    """One exercise's account. A process charges it once a tick, and when it stops serving it."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
-        self.cpu_of_ended_processes = 0.0
+        self.cpu_seconds = 0.0
+        self.forgiven_seconds = 0.0
+        """Of CPU time and sleep together."""
         self._asleep = 0.0
+        self._stretch = 1.0
         self.start_call()
 
     def start_call(self) -> None:
-        self._started = self._looked = time.monotonic()
-        self._call_cpu = self._call_asleep = 0.0
-        self._cpu_seen: float | None = None
-
-    def check(self, pid: int) -> None:
-        """Raise `Overrun` if the process has gone past a limit."""
-        now = time.monotonic()
-        if now - self._looked < TICK_SECONDS:
-            return
-        # A long gap means that we were suspended ourselves, so it isn't counted.
-        elapsed, self._looked = min(now - self._looked, 4 * TICK_SECONDS), now
-        cpu, memory, threads, sleeping = usage_of(pid) or (self._cpu_seen or 0.0, 0, 0, True)
-        self._check_size(memory, threads)
-        if self._cpu_seen is not None:
-            used = cpu - self._cpu_seen
-            asleep = max(0.0, elapsed - used) if sleeping else 0.0
-            self._call_cpu += used
-            self._call_asleep += asleep
-            self._asleep += asleep
-        self._cpu_seen = cpu
-        self._check_time(cpu)
-        if now - self._started > _STARVED_FACTOR * self.limits.call_clock_seconds:
-            raise Interference("the machine is too busy to run the code")
+        self._started = time.monotonic()
+        self._call_cpu = self._call_asleep = self._call_watched = 0.0
 
     def forgive_call(self) -> None:
-        """Once its process has ended, take the last call's time off the exercise's."""
-        self.cpu_of_ended_processes = max(0.0, self.cpu_of_ended_processes - self._call_cpu)
+        """Take the time since `start_call` off the exercise's."""
+        self.cpu_seconds -= self._call_cpu
         self._asleep -= self._call_asleep
+        self.forgiven_seconds += self._call_cpu / self._stretch + self._call_asleep
+        self.start_call()
 
-    def check_total(self, running_cpu: float = 0.0) -> None:
-        limits, cpu = self.limits, self.cpu_of_ended_processes + running_cpu
-        if cpu >= limits.exercise_cpu_seconds:
-            raise Overrun(f"used all {limits.exercise_cpu_seconds:g} s of this exercise's CPU time")
-        if cpu + self._asleep >= limits.exercise_clock_seconds:
-            raise Overrun(f"used all {limits.exercise_clock_seconds:g} s of this exercise's time")
+    def charge(self, cpu: float, asleep: float = 0.0, watched: float = 0.0) -> None:
+        """Add what a process has used since it was last looked at, over `watched` seconds."""
+        self.cpu_seconds += cpu
+        self._asleep += asleep
+        age = time.monotonic() - self._started
+        # The first charge of a call also covers earlier ones.
+        self._call_cpu += cpu if self._call_watched else min(cpu, age)
+        self._call_asleep += min(asleep, age)
+        self._call_watched += min(watched, age)
 
-    def _check_time(self, cpu: float) -> None:
+    def check_call(self) -> None:
+        """Raise `Overrun` if this call, or the exercise, has gone past a limit."""
+        self._check(call=True)
+        if self._call_watched > _STARVED_FACTOR * self._stretch * self.limits.call_clock_seconds:
+            raise Interference("the machine is too busy to run the code")
+
+    def check_total(self) -> None:
+        self._check(call=False)
+
+    def _check(self, call: bool) -> None:
+        if self._overrun(call):
+            self._stretch = max(self._stretch, slowness())
+            if reason := self._overrun(call):
+                raise Overrun(reason)
+
+    def _overrun(self, call: bool) -> str | None:
         limits = self.limits
-        if self._call_cpu >= limits.call_cpu_seconds:
-            raise Overrun(
+        call_cpu, cpu = self._call_cpu / self._stretch, self.cpu_seconds / self._stretch
+        if call and call_cpu >= limits.call_cpu_seconds:
+            return (
                 f"was still running after {limits.call_cpu_seconds:g} s: look for an endless loop"
             )
-        if self._call_cpu + self._call_asleep >= limits.call_clock_seconds:
-            raise Overrun(f"was still sleeping or waiting after {limits.call_clock_seconds:g} s")
-        self.check_total(cpu)
-
-    def _check_size(self, memory: int, threads: int) -> None:
-        if memory > (self.limits.memory_mib + _INTERPRETER_MIB) * 2**20:
-            raise Overrun(f"used more than {self.limits.memory_mib} MiB of memory")
-        if threads > MAX_THREADS:
-            raise Overrun(f"started more than {MAX_THREADS} threads")
+        if call and call_cpu + self._call_asleep >= limits.call_clock_seconds:
+            doing = "running" if call_cpu > self._call_asleep else "sleeping or waiting"
+            return f"was still {doing} after {limits.call_clock_seconds:g} s"
+        if cpu >= limits.exercise_cpu_seconds:
+            return f"used all {limits.exercise_cpu_seconds:g} s of this exercise's CPU time"
+        if cpu + self._asleep >= limits.exercise_clock_seconds:
+            return f"used all {limits.exercise_clock_seconds:g} s of this exercise's time"
+        return None

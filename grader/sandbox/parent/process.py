@@ -1,63 +1,104 @@
-"""The trusted side's end of a learner's process."""
+"""The trusted side's handle on a learner's process."""
 
-import itertools
-import os
+import select
 import signal
 import socket
 import sys
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn, Protocol
+from typing import NamedTuple, NoReturn, Protocol
 
-from grader.sandbox import wire
-from grader.sandbox.child.dispatcher import Host
-from grader.sandbox.limits import End, Interference, Stopped
-from grader.sandbox.parent.meter import TICK_SECONDS, Meter
-from grader.sandbox.parent.usage import usage_of
+from grader.sandbox.limits import TICK_SECONDS, Interference, Limits, Overrun, Stopped
+from grader.sandbox.parent.folder import Folder
+from grader.sandbox.parent.meter import Meter
+from grader.sandbox.usage import Usage, check_folder, check_process
 
-_LAST_WORDS_SECONDS = 1.0
-_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
 GARBLED = "wrote to the grader's own connection"
 
+_LAST_WORDS_SECONDS = 1.0
+_FOLDER_CHECK_SECONDS = 0.003
+"""Too short to fill a folder in."""
+_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGXCPU")
+_WINDOWS_CRASHES = {
+    0xC0000005: "access violation",
+    0xC000001D: "illegal instruction",
+    0xC0000094: "division by zero",
+    0xC00000FD: "stack overflow",
+    0xC0000374: "heap corruption",
+    0xC0000409: "abort",
+}
 
-class Process(Protocol):
-    def send(self, message: bytes) -> None: ...
 
-    def receive(self) -> bytes | bytearray: ...
-
-    def last_words(self) -> bytes | bytearray | None:
-        """Ask a process that has overrun where it is."""
-
-    def close(self) -> None: ...
+class Ending(NamedTuple):
+    exit_code: int
+    cpu_seconds: float = 0.0
+    overrun: str | None = None
+    """Why the fork server killed it, if it did."""
 
 
-class RemoteProcess:
-    """Never blocks for longer than a tick without checking the limits and `interrupt`."""
+class Child(Protocol):
+    """A process, as whatever started it knows it."""
 
-    def __init__(
-        self,
-        connection: socket.socket,
-        end: End,
-        meter: Meter,
-        interrupt: Callable[[], None],
-    ) -> None:
-        self._connection = connection
-        self._end = end
-        self._meter = meter
-        self._interrupt = interrupt
+    connection: socket.socket
+    memory_at_start: int
+
+    def usage(self) -> Usage | None: ...
+
+    def signal(self, number: int) -> None: ...
+
+    def end(self) -> Ending: ...
+
+
+def _carry_on() -> None:
+    pass
+
+
+class Process:
+    """Never blocks for longer than a tick without checking the limits.
+
+    After an `Overrun` the process may still be alive, until it is closed.
+    """
+
+    def __init__(self, child: Child, folder: Folder, limits: Limits) -> None:
+        from grader.sandbox import wire  # it imports NumPy
+
+        self._wire = wire
+        self._child, self._folder, self._limits = child, folder, limits
+        self._connection = child.connection
+        self._meter, self._cancel = Meter(limits), _carry_on
         self._received = bytearray()
-        self._exit_code: int | None = None
-        # The process sends this before it has seen any untrusted code.
-        greeting = connection.recv(4)
-        if len(greeting) != 4:
-            connection.close()
+        self._ending: Ending | None = None
+        self._interrupted = self._used = False
+        self._cpu_charged = 0.0
+        folder.closers.add(self.close)
+        # The process sends this once it is confined, and before it has seen any untrusted code.
+        self._connection.settimeout(None)
+        if not self._connection.recv(1):
+            self.close()
             raise Interference("a process for the code could not be started")
-        self._pid = int.from_bytes(greeting)
-        connection.settimeout(TICK_SECONDS)
+        self._connection.settimeout(TICK_SECONDS)
+        self._looked = self._sent = self._folder_due = time.monotonic()
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def watch(self, meter: Meter, interrupt: Callable[[], None] = _carry_on) -> None:
+        """Charge `meter` from now on. `interrupt` is called at each tick, and may raise."""
+        if self._used and (usage := self.usage()):
+            self._meter.charge(self._new_cpu(usage.cpu_seconds))
+        self._meter, self._cancel = meter, interrupt
+
+    def usage(self) -> Usage | None:
+        """None once it has ended."""
+        return None if self._ending else self._child.usage()
 
     def send(self, message: bytes) -> None:
+        self._require_open()
+        self._used, self._sent = True, time.monotonic()
         unsent = memoryview(message)
         while unsent:
             self._check()
@@ -69,35 +110,78 @@ class RemoteProcess:
                 self._explain_loss()
 
     def receive(self) -> bytes | bytearray:
+        self._require_open()
         while (message := self._take_message()) is None:
             self._check()
             if not self._read():
                 self._explain_loss()
+        self._check_folder()
         return message
 
+    def interrupt(self) -> None:
+        """Raise `KeyboardInterrupt` in the code, as Ctrl-C does. Not on Windows."""
+        if not self._ending:
+            self._interrupted = True
+            self._child.signal(signal.SIGINT)
+
     def last_words(self) -> bytes | bytearray | None:
-        if sys.platform == "win32" or self._exit_code is not None:
+        """Ask a process that has overrun where it is. It ends once it has answered."""
+        if sys.platform == "win32" or self._ending:
             return None
+        self._child.signal(signal.SIGUSR1)
         deadline = time.monotonic() + _LAST_WORDS_SECONDS
-        with suppress(Stopped, ProcessLookupError):
-            os.kill(self._pid, signal.SIGUSR1)
+        with suppress(Stopped):
             while time.monotonic() < deadline and self._read():
                 if (message := self._take_message()) is not None:
                     return message
         return None
 
     def close(self) -> None:
-        if self._exit_code is None:
-            self._exit_code = -1
-            try:
-                self._exit_code, cpu = self._end(self._pid)
-            finally:
-                self._connection.close()
-            self._meter.cpu_of_ended_processes += cpu
+        if self._ending is None:
+            self._ending = Ending(-1)
+            self._folder.closers.discard(self.close)
+            with self._connection:
+                self._ending = self._child.end()
+            self._meter.charge(self._new_cpu(self._ending.cpu_seconds))
+
+    def _require_open(self) -> None:
+        if self._ending:
+            raise Stopped("lost its process earlier")
+
+    def _new_cpu(self, total: float) -> float:
+        used, self._cpu_charged = max(0.0, total - self._cpu_charged), total
+        return used
 
     def _check(self) -> None:
-        self._interrupt()
-        self._meter.check(self._pid)
+        self._cancel()
+        now = time.monotonic()
+        if now - self._looked < TICK_SECONDS:
+            return
+        # A long gap means that we were suspended ourselves, so it isn't counted.
+        waited = min(now - max(self._looked, self._sent), 4 * TICK_SECONDS)
+        self._looked = now
+        if (usage := self._child.usage()) is None:
+            self._meter.charge(0.0, 0.0, waited)
+        else:
+            check_process(usage, self._limits, self._child.memory_at_start)
+            cpu = self._new_cpu(usage.cpu_seconds)
+            # If it has answered, it is we who keep it waiting.
+            asleep = usage.sleeping and not self._has_answered()
+            self._meter.charge(cpu, max(0.0, waited - cpu) if asleep else 0.0, waited)
+            self._check_folder()
+        self._meter.check_call()
+
+    def _has_answered(self) -> bool:
+        readable = select.select([self._connection], [], [], 0)[0]
+        with suppress(ConnectionError):
+            return bool(readable and self._connection.recv(1, socket.MSG_PEEK))
+        return False
+
+    def _check_folder(self) -> None:
+        if (now := time.monotonic()) >= self._folder_due:
+            check_folder(str(self._folder.path), self._limits)
+            # Looking through many provided files must not become most of the work.
+            self._folder_due = now + max(_FOLDER_CHECK_SECONDS, 10 * (time.monotonic() - now))
 
     def _read(self) -> bool:
         """Wait up to a tick for more bytes. False once the other side has hung up."""
@@ -111,11 +195,11 @@ class RemoteProcess:
         return bool(data)
 
     def _take_message(self) -> bytearray | None:
-        if len(self._received) < wire.HEADER.size:
+        if len(self._received) < self._wire.HEADER.size:
             return None
         try:
-            size = wire.message_size(self._received)
-        except wire.WireError:
+            size = self._wire.message_size(self._received)
+        except self._wire.WireError:
             raise Stopped(GARBLED) from None
         if len(self._received) < size:
             return None
@@ -124,46 +208,29 @@ class RemoteProcess:
 
     def _explain_loss(self) -> NoReturn:
         # Code that closes its socket and lives on must not pass for a kill from outside.
-        if not self._has_exited():
-            self.close()
-            raise Stopped("closed the grader's own connection")
+        exited = self._has_exited()
         self.close()
+        assert self._ending is not None
+        code, _, overrun = self._ending
+        if overrun:
+            raise Overrun(overrun)
+        if not exited:
+            raise Stopped("closed the grader's own connection")
         self._meter.check_total()
-        code = self._exit_code or 0
+        if code >= 0xC0000000:  # Windows gives a fault's status as the exit code
+            raise Stopped(f"crashed Python ({_WINDOWS_CRASHES.get(code, f'status {code:#X}')})")
         if code >= 0:
             raise Stopped(f"ended the Python process (exit code {code}) instead of returning")
         name = next((s.name for s in signal.Signals if s == -code), f"signal {-code}")
-        if name in _FROM_OUTSIDE:
+        if name in _FROM_OUTSIDE and not (name == "SIGINT" and self._interrupted):
             raise Interference(f"the code's process was killed from outside ({name})")
         raise Stopped(f"crashed Python ({name})")
 
     def _has_exited(self) -> bool:
-        while usage_of(self._pid):
+        while self._child.usage():
             try:
                 self._check()
             except Stopped:
                 return False
             time.sleep(0.002)
         return True
-
-
-class LocalProcess:
-    """Runs trusted code, a reference or a known mistake, in this process by the same protocol."""
-
-    _numbers = itertools.count()
-
-    def __init__(self) -> None:
-        self._messages: deque[bytes] = deque()
-        self._host = Host(self._messages.append, bytes, f"_trusted{next(self._numbers)}")
-
-    def send(self, message: bytes) -> None:
-        self._host.handle(message)
-
-    def receive(self) -> bytes:
-        return self._messages.popleft()
-
-    def last_words(self) -> None:
-        return None
-
-    def close(self) -> None:
-        self._host.loader.close()

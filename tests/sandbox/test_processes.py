@@ -31,7 +31,7 @@ def wait_for(find):
 
 def is_server(process):
     with suppress(psutil.Error):
-        return "sandbox.server" in " ".join(process.cmdline())
+        return "sandbox.child.server" in " ".join(process.cmdline())
     return False
 
 
@@ -133,9 +133,9 @@ def test_an_endless_loop_can_be_cancelled(marker):
 
 
 def test_a_failure_on_our_own_side_is_a_grader_error_not_a_zero(marker, monkeypatch):
-    def out_of_descriptors(pid):
+    def out_of_descriptors(*_):
         raise OSError(24, "Too many open files")
 
-    monkeypatch.setattr("grader.sandbox.parent.meter.usage_of", out_of_descriptors)
+    monkeypatch.setattr("grader.sandbox.parent.fork_server.usage_of", out_of_descriptors)
     result = marker.mark(SLOW, 1)
     assert (result.status, result.score) == ("grader_error", None)
