@@ -27,7 +27,7 @@ def check(
     if not watch:
         raise typer.Exit(0 if print_results(workspace, only) else 1)
     from grader.marking.runs import fresh_seed
-    from grader.workspace.plain_watch import watch_workspace
+    from grader.workspace.checking import watch_workspace
 
     watch_workspace(workspace, only, fresh_seed(), show)
 

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from random import Random
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -20,10 +22,7 @@ def open_app() -> None:
         print_results(_workspace(plain=True), ())
         typer.echo("The app needs a terminal. Here, use `grader check` and `grader quiz --plain`.")
         return
-    from grader.tui.launch import run_app
-
-    workspace = _workspace(plain=False)
-    _leave(workspace, run_app(workspace))
+    _run_app(_workspace(plain=False))
 
 
 def quiz(
@@ -39,32 +38,44 @@ def quiz(
     drills: Annotated[
         bool, typer.Option("--drills", help="Practise with fresh numbers instead.")
     ] = False,
+    practice: Annotated[
+        bool, typer.Option("--practice", help="Ask the unmarked practice questions instead.")
+    ] = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="Go through what is due for review today instead.")
+    ] = False,
 ) -> None:
     """Go straight to a quiz. Answers are saved as you give them."""
-    from random import Random
-
-    from grader.quiz.attempt import Attempt
-    from grader.quiz.choosing import choose_quiz
+    from grader.quiz import plain as in_lines
+    from grader.quiz.attempt import Attempt, choose_quiz
     from grader.quiz.drills import drill_paths, load_drills
-    from grader.quiz.plain import practise, take_quiz
+    from grader.quiz.practice import Round, practice_cards, practice_paths
     from grader.workspace.answers import AnswerSheet
+    from grader.workspace.progress import ProgressFile, cards_due
 
-    if drills and (name or interview):
-        raise UsageError("--drills takes neither a quiz nor --interview.")
+    if drills + practice + review + bool(name or interview) > 1:
+        raise UsageError("Choose one: a quiz or --interview, --drills, --practice or --review.")
     plain = plain or not _can_draw()
     workspace = _workspace(plain=plain)
-    course, sheet = workspace.course, AnswerSheet(workspace)
-    if drills and not drill_paths(course):
-        raise UsageError(f"The course {course.id} has no drills.")
-    chosen = None if drills else choose_quiz(course, name, sheet, interview=interview)
+    course, sheet, rng = workspace.course, AnswerSheet(workspace), Random()
+    if (drills and not drill_paths(course)) or (practice and not practice_paths(course)):
+        what = "drills" if drills else "practice questions"
+        raise UsageError(f"The course {course.id} has no {what}.")
+    unmarked = drills or practice or review
+    chosen = None if unmarked else choose_quiz(course, name, sheet, interview=interview)
     if not plain:
-        from grader.tui.launch import run_app
+        from grader.tui.places import DRILLS, PRACTICE, REVIEW
 
-        _leave(workspace, run_app(workspace, chosen, interview=interview, drills=drills))
-    elif chosen:
-        take_quiz(Attempt(course, chosen, sheet, Random()), interview=interview)
+        place = DRILLS if drills else PRACTICE if practice else REVIEW
+        _run_app(workspace, chosen.id if chosen else place, interview=interview)
+    progress = ProgressFile(workspace, partial(typer.echo, err=True))
+    if chosen:
+        in_lines.take_quiz(Attempt(course, chosen, sheet, progress, rng), interview=interview)
+    elif drills:
+        in_lines.practise(load_drills(course), progress, rng)
     else:
-        practise(load_drills(course), Random())
+        cards = cards_due(workspace, progress) if review else practice_cards(course, progress)
+        in_lines.go_through(Round(cards, progress), rng)
 
 
 def _can_draw() -> bool:
@@ -74,14 +85,14 @@ def _can_draw() -> bool:
 
 def _workspace(*, plain: bool) -> "Workspace":
     from grader.cli.workspace import start, workspace_here
-    from grader.workspace.finding import DEFAULT_FOLDER, workspace_nearby
+    from grader.workspace.workspace import DEFAULT_FOLDER, default_course, workspace_nearby
 
     if found := workspace_nearby():
         return found
     if not plain:
-        from grader.tui.launch import welcome
+        from grader.tui.welcome import WelcomeApp
 
-        if created := welcome():
+        if created := WelcomeApp(*default_course()).run():
             return created
         raise typer.Exit
     if sys.stdin.isatty() and typer.confirm(f"Create a workspace in ./{DEFAULT_FOLDER}?", True):
@@ -89,7 +100,11 @@ def _workspace(*, plain: bool) -> "Workspace":
     return workspace_here()
 
 
-def _leave(workspace: "Workspace", code: int) -> None:
+def _run_app(workspace: "Workspace", start: str = "", *, interview: bool = False) -> NoReturn:
+    from grader.marking.runs import fresh_seed
+    from grader.tui.app import run_app
+
+    code = run_app(workspace, fresh_seed(), start, interview=interview)
     if not Path.cwd().resolve().is_relative_to(workspace.root):
         typer.echo(printable(f"Your work is in {workspace.root}. Run `grader` there to carry on."))
     raise typer.Exit(code)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def workspace_here() -> "Workspace":
-    from grader.workspace.finding import workspace_nearby
+    from grader.workspace.workspace import workspace_nearby
 
     if workspace := workspace_nearby():
         return workspace
@@ -40,7 +40,7 @@ def start(
     """Make a workspace, with stubs and lessons. Never overwrites your work."""
     from grader.course import load_course
     from grader.workspace import create_workspace, edited_stubs
-    from grader.workspace.finding import default_course
+    from grader.workspace.workspace import default_course
 
     if update:
         _update(folder, course)

@@ -1,1 +1,1 @@
-"""Quizzes: reading and saving answers, and scoring them."""
+"""Questions: the marked quiz and its scoring, and the unmarked drills, practice and review."""

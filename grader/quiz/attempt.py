@@ -7,7 +7,9 @@ from typing import Protocol
 
 from grader.course import Course, Question, Quiz
 from grader.course.answers import Answer, is_right, show_answer
-from grader.text import marks
+from grader.errors import UsageError
+from grader.quiz.schedule import Schedule, rating_for
+from grader.text import listed, marks
 
 INTERVIEW_TAG = "interview"
 
@@ -28,18 +30,21 @@ class Feedback:
     explanation: str = ""
     correction: str = ""
     """For a wrong answer: the right one, in words."""
+    reason: str = ""
+    """For a wrong answer: why the right one is right."""
 
 
 class Attempt:
     """With a key, the first answer counts and later ones are practice. Without, the last counts."""
 
-    def __init__(self, course: Course, quiz: Quiz, sheet: Sheet, rng: Random) -> None:
+    def __init__(
+        self, course: Course, quiz: Quiz, sheet: Sheet, schedule: Schedule, rng: Random
+    ) -> None:
         self.quiz = quiz
         self.key = course.key(quiz) if course.has_solutions else None
         self.recorded = sheet.read(quiz)
-        self.practised: dict[str, Answer] = {}
-        self._explanations = course.explanations(quiz) if course.has_solutions else {}
-        self._sheet = sheet
+        self.explanations = course.explanations(quiz) if course.has_solutions else {}
+        self._sheet, self._schedule = sheet, schedule
         self._rng = rng
 
     @property
@@ -57,12 +62,21 @@ class Attempt:
     @property
     def improved(self) -> list[Question]:
         """Missed on the record, but since answered rightly in practice."""
+        memories = self._schedule.memories
         return [
             question
             for question in self.missed
-            if question.id in self.practised
-            and self.feedback(question, self.practised[question.id]).right
+            if (memory := memories.get(self.card_id(question))) and memory.recalled
         ]
+
+    @property
+    def to_retry(self) -> list[Question]:
+        improved = self.improved
+        return [question for question in self.missed if question not in improved]
+
+    def card_id(self, question: Question) -> str:
+        """Its name in the daily review."""
+        return f"quiz/{self.quiz.id}/{question.id}"
 
     def is_practice(self, question: Question) -> bool:
         return self.key is not None and question.id in self.recorded
@@ -79,23 +93,17 @@ class Attempt:
     def answer(self, question: Question, answer: Answer) -> bool:
         """Whether the answer was recorded. If it should be but can't be, this raises."""
         recorded = self._sheet.record(self.quiz, {question.id: answer}, replace=self.key is None)
-        if not recorded:
-            self.practised[question.id] = answer
         self.recorded = self._sheet.read(self.quiz)
+        if self.verdict(question) is False:
+            right = bool(self.feedback(question, answer).right)
+            self._schedule.rate(self.card_id(question), rating_for(right))
         return recorded
-
-    def record_improved(self) -> None:
-        answers = {question.id: self.practised[question.id] for question in self.improved}
-        self._sheet.record(self.quiz, answers, replace=True)
-        self.recorded = self._sheet.read(self.quiz)
 
     def feedback(self, question: Question, answer: Answer) -> Feedback:
         if self.key is None:
             return Feedback(None)
-        key, texts = self.key[question.id], self._explanations.get(question.id, {})
-        right = is_right(question, answer, key)
-        explanation = "\n".join(texts[at] for at in (*letters_of(answer), "why") if at in texts)
-        return Feedback(right, explanation, "" if right else in_words(question, key))
+        texts = self.explanations.get(question.id, {})
+        return judge(question, answer, self.key[question.id], texts)
 
     def summary(self) -> str:
         total, answered = len(self.quiz.questions), len(self.recorded)
@@ -104,7 +112,34 @@ class Attempt:
         right = answered - len(self.missed)
         points = f"{marks(self.quiz.points * right / total)}/{marks(self.quiz.points)} points"
         left = f", {total - answered} not answered" if answered < total else ""
-        return f"Score: {right} of {total} right{left} ({points})"
+        since = f". Right on a retry: {len(self.improved)}" if self.improved else ""
+        return f"Score: {right} of {total} right{left} ({points}){since}"
+
+
+def judge(question: Question, answer: Answer, key: Answer, texts: Mapping[str, str]) -> Feedback:
+    """`texts` explains the options by letter, and under "why" the question as a whole."""
+
+    def explain(*parts: str) -> str:
+        return "\n".join(texts[part] for part in parts if part in texts)
+
+    if is_right(question, answer, key):
+        return Feedback(True, explain(*letters_of(answer), "why"))
+    wrong = (letter for letter in letters_of(answer) if letter not in letters_of(key))
+    reason = explain(*letters_of(key), "why")
+    return Feedback(False, explain(*wrong), in_words(question, key), reason)
+
+
+def choose_quiz(course: Course, name: str | None, sheet: Sheet, *, interview: bool) -> Quiz:
+    """The named quiz, or else the first that is unfinished."""
+    if not course.quizzes:
+        raise UsageError(f"The course {course.id} has no quiz.")
+    if name is not None and name not in course.quizzes:
+        raise UsageError(f"There is no quiz {name}. The course has {listed(course.quizzes, 30)}.")
+    quizzes = [course.quizzes[name]] if name else list(course.quizzes.values())
+    if interview and not (quizzes := [quiz for quiz in quizzes if interview_questions(quiz)]):
+        raise UsageError(f"There are no interview questions in {name or 'this course'}.")
+    unfinished = (quiz for quiz in quizzes if len(sheet.read(quiz)) < len(quiz.questions))
+    return quizzes[0] if len(quizzes) == 1 else next(unfinished, quizzes[0])
 
 
 def interview_questions(quiz: Quiz) -> list[Question]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -13,18 +13,26 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from grader.course import Course
-from grader.course.answers import read_number
 from grader.course.models import Model, Text
 from grader.course.reading import read_model
 from grader.errors import CourseError
+from grader.quiz.arithmetic import calculate
 from grader.text import listed
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
 
 DRILLS = Path("quizzes", "drills")
+Value = float | tuple[int, ...]
 _TRIAL_DRAWS = 50
 _FUNCTIONS = (math.exp, math.log, math.sqrt, math.tanh, abs, max, min, round)
+
+
+class Slip(Model):
+    """A common wrong answer, and what to tell a learner who gives it."""
+
+    answer: Text
+    says: Text
 
 
 class Variant(Model):
@@ -33,6 +41,7 @@ class Variant(Model):
     answer: Text
     tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
     working: Text
+    slip: list[Slip] = Field([])
 
 
 class DrillFile(Model):
@@ -45,27 +54,49 @@ class DrillFile(Model):
 @dataclass(frozen=True)
 class Problem:
     question: str
-    answer: float | tuple[int, ...]
+    answer: Value
     tolerance: float
     working: str
+    slips: Sequence[tuple[Value, str]] = ()
+    card_id: str = ""
 
     @property
     def form(self) -> str:
         is_tuple = isinstance(self.answer, tuple)
-        return "whole numbers, as in (2, 7)" if is_tuple else "a number, as in 12, 0.25 or 1/4"
+        return (
+            "whole numbers, as in (2, 7)" if is_tuple else "a number or a sum, as in 0.25 or 5*4+5"
+        )
 
     @property
     def solution(self) -> str:
-        return str(_shown(self.answer))
+        """With only as many decimals as the tolerance asks for."""
+        if isinstance(self.answer, tuple) or not self.tolerance:
+            return str(_shown(self.answer))
+        places = max(0, math.ceil(-math.log10(2 * self.tolerance) - 1e-9))
+        return f"{round(self.answer, places) + 0.0:.{places}f}"
 
     def accepts(self, typed: str) -> bool:
         """Raises `ValueError`, with the cause, for text that is no answer of this form."""
+        return self._matches(self._read(typed), self.answer)
+
+    def slip(self, typed: str) -> str:
+        """What to say of a wrong answer that is a known slip."""
+        given = self._read(typed)
+        named = (says for value, says in self.slips if self._matches(given, value))
+        return "" if self.accepts(typed) else next(named, "")
+
+    def _read(self, typed: str) -> Value:
         if not isinstance(self.answer, tuple):
-            return abs(read_number(typed) - self.answer) <= self.tolerance + 1e-9
+            return calculate(typed)
         parts = re.findall(r"[^\s,;x×*()\[\]]+", typed.lower().replace("−", "-"))
         if not parts or not all(re.fullmatch(r"-?\d{1,18}", part) for part in parts):
             raise ValueError(f"write {self.form}")
-        return tuple(map(int, parts)) == self.answer
+        return tuple(map(int, parts))
+
+    def _matches(self, given: Value, value: Value) -> bool:
+        if isinstance(given, tuple) or isinstance(value, tuple):
+            return given == value
+        return abs(given - value) <= self.tolerance + 1e-9
 
 
 @dataclass(frozen=True)
@@ -74,6 +105,10 @@ class Drill:
     title: str
     lesson: str | None
     variants: list[Variant]
+
+    def card_id(self, index: int) -> str:
+        """A variant's name in the daily review."""
+        return f"drill/{self.path.stem}/{index + 1}"
 
     def draw(self, rng: Random) -> Problem:
         return self.fill(rng.randrange(len(self.variants)), rng)
@@ -89,7 +124,12 @@ class Drill:
             question = _filled(variant.question, names)
         with self._blaming(index, "working"):
             working = _filled(variant.working, names)
-        return Problem(question, answer, variant.tolerance, working)
+        with self._blaming(index, "slip"):
+            slips = [
+                (_checked_answer(_evaluate(slip.answer, names)), _filled(slip.says, names))
+                for slip in variant.slip
+            ]
+        return Problem(question, answer, variant.tolerance, working, slips, self.card_id(index))
 
     @contextmanager
     def _blaming(self, index: int, field: str) -> Iterator[None]:
@@ -105,22 +145,30 @@ def drill_paths(course: Course) -> list[Path]:
     return sorted((course.root / DRILLS).glob("[!.]*.toml"))
 
 
-def load_drills(course: Course) -> list[Drill]:
-    """In the order of their lessons. Each variant is tried, so a bad formula is found here."""
-    drills = [_read_drill(path, course) for path in drill_paths(course)]
+def read_drills(course: Course) -> list[Drill]:
+    """In the order of their lessons."""
+    drills = []
+    for path in drill_paths(course):
+        file = read_model(path, DrillFile)
+        check_lesson(course, file.lesson, str(path))
+        drills.append(Drill(path, file.title, file.lesson, file.variant))
     lessons = [*course.exercises, None]
     return sorted(drills, key=lambda drill: lessons.index(drill.lesson))
 
 
-def _read_drill(path: Path, course: Course) -> Drill:
-    file = read_model(path, DrillFile)
-    if file.lesson is not None and file.lesson not in course.exercises:
-        raise CourseError(f"{path}: lesson: name one of the exercises ({listed(course.exercises)})")
-    drill, rng = Drill(path, file.title, file.lesson, file.variant), Random(0)
-    for index in range(len(drill.variants)):
-        for _ in range(_TRIAL_DRAWS):
+def load_drills(course: Course) -> list[Drill]:
+    """As `read_drills`, but each variant is tried, so that a bad formula is found here."""
+    drills, rng = read_drills(course), Random(0)
+    for drill in drills:
+        for index in list(range(len(drill.variants))) * _TRIAL_DRAWS:
             drill.fill(index, rng)
-    return drill
+    return drills
+
+
+def check_lesson(course: Course, lesson: str | None, where: str) -> None:
+    if lesson is not None and lesson not in course.exercises:
+        names = listed(course.exercises)
+        raise CourseError(f"{where}: lesson: name one of the exercises ({names})")
 
 
 def _draws(rng: Random) -> dict[str, Any]:
@@ -131,7 +179,7 @@ def _draws(rng: Random) -> dict[str, Any]:
     }
 
 
-def _checked_answer(value: object) -> float | tuple[int, ...]:
+def _checked_answer(value: object) -> Value:
     if type(value) in (int, float) and isinstance(value, int | float) and math.isfinite(value):
         return value
     if isinstance(value, tuple | list) and value and all(type(part) is int for part in value):

@@ -1,38 +1,39 @@
-"""The app: moves between screens, and passes the checker's news on to them."""
+"""The app: moves between screens, and passes the checker's events on to them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.message import Message
 from textual.screen import Screen
-from textual.theme import ThemeProvider
 
 from grader.course import Quiz
 from grader.errors import GraderError
-from grader.text import one_line
 from grader.tui import look
 from grader.tui.base import BaseApp
-from grader.tui.frame import Keys, Open, StudyScreen, reporting, tell, warn
+from grader.tui.dialogs import Choice, HelpDialog, keys_of
 from grader.tui.home import Home
-from grader.tui.places import Place, places
+from grader.tui.places import places, quiz_screen
+from grader.tui.screen import Keys, Open, Place, StudyScreen, reporting, tell, warn
+from grader.tui.search import Hit, LessonIndex, Palette, Words, matching
 from grader.tui.study import Study
 from grader.workspace import Workspace
 from grader.workspace.answers import DamagedAnswers
 from grader.workspace.editing import ChangedOnDisk, OpenModule
-from grader.workspace.live import Changed, Event, Idle
+from grader.workspace.live import Event, FilesChanged, Idle
 
 
 @dataclass
-class News(Message):
+class CheckerMessage(Message):
     event: Event
 
 
 class GraderApp(BaseApp[None]):
+    ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[Keys] = [
+        Binding("ctrl+p", "search", show=False, tooltip="Search commands, exercises and lessons"),
         Binding("question_mark", "help", "Help", tooltip="Show the keys of this screen"),
         Binding("f1", "help", "Help", show=False),
         Binding("ctrl+t", "toggle_theme", "Light or dark", show=False, tooltip="Switch the theme"),
@@ -41,10 +42,13 @@ class GraderApp(BaseApp[None]):
     def __init__(self, workspace: Workspace, seed: int, start: Place | None = None) -> None:
         super().__init__()
         self.study = Study(
-            workspace, seed, lambda event: self.post_message(News(event)), partial(warn, self)
+            workspace,
+            seed,
+            lambda event: self.post_message(CheckerMessage(event)),
+            partial(warn, self),
         )
         self.places = places(workspace.course)
-        self._start = start
+        self._start, self._lessons = start, LessonIndex(workspace.course)
         if not self.no_color and self.study.progress.now.theme in self.available_themes:
             self.theme = self.study.progress.now.theme
 
@@ -63,50 +67,37 @@ class GraderApp(BaseApp[None]):
         self.study.checker.close()
         self.study.progress.save()
 
-    def on_news(self, news: News) -> None:
-        self.study.take_in(news.event)
-        if isinstance(news.event, Changed):
+    def on_checker_message(self, message: CheckerMessage) -> None:
+        self.study.take_in(message.event)
+        if isinstance(message.event, FilesChanged):
             with reporting(self, "Your answers can't be scored"):
                 self.study.read_answers()
-        elif isinstance(news.event, Idle):
+        elif isinstance(message.event, Idle):
             self.call_after_refresh(self.study.progress.save)
         for screen in self.screen_stack:
             if isinstance(screen, StudyScreen) and screen.is_mounted and screen.is_running:
                 screen.refresh_totals()
-                screen.hear(news.event)
+                screen.on_checker_event(message.event)
 
     def on_open(self, message: Open) -> None:
         if message.origin is self.screen:  # a double click asks twice
-            self._open(self.places[message.place], instead=message.instead)
+            self._open(self.places[message.place], message.detail, instead=message.instead)
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
-        from grader.tui.help import keys_of
+    def action_search(self) -> None:
+        if not isinstance(screen := self.screen, StudyScreen):
+            return
+        entries = list(self._palette_entries(screen))
 
-        for key in keys_of(screen, in_effect=True):
-            run = partial(self.run_action, key.action, key.owner)
-            yield SystemCommand(key.meaning, f"Key: {key.display}", run)
-        for place in self.places.values():
-            title = one_line(place.title).replace("[", r"\[")  # the palette reads markup
-            go = "Go to the quiz" if isinstance(place.item, Quiz) else "Go to"
-            yield SystemCommand(f"{go}: {title}", place.section, partial(self._jump, place))
-        if not self.no_color:
-            yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
-        yield SystemCommand("Quit", "Key: ctrl+q", self.action_quit)
+        def find(query: str) -> list[Hit]:
+            found = matching(entries, query)
+            for name, excerpt in self._lessons.find(query):
+                jump = partial(self._jump, self.places[name], Words(query))
+                found.append(Hit(f"Lesson: {self.places[name].title}", excerpt, jump))
+            return found
 
-    def action_command_palette(self) -> None:
-        from grader.tui.help import Palette
-
-        if isinstance(self.screen, StudyScreen):
-            self.push_screen(Palette(id="--command-palette"))
-
-    def search_themes(self) -> None:
-        from grader.tui.help import Palette
-
-        self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
+        self.push_screen(Palette("Search for commands, exercises and words in the lessons", find))
 
     def action_help(self) -> None:
-        from grader.tui.help import HelpDialog
-
         if isinstance(self.screen, StudyScreen):
             self.push_screen(HelpDialog(self.screen))
 
@@ -115,8 +106,6 @@ class GraderApp(BaseApp[None]):
             self.theme = (look.LIGHT if self.current_theme.dark else look.DARK).name
 
     async def action_quit(self) -> None:
-        from grader.tui.dialogs import Choice
-
         problems = list(filter(None, map(_save_or_say_why, self.study.modules.values())))
         if not problems:
             self.exit()
@@ -125,7 +114,24 @@ class GraderApp(BaseApp[None]):
         self.clear_notifications()  # they would cover the question
         self.push_screen(Choice("Quit?", question, {"y": ("Quit anyway", self.exit)}))
 
-    def _open(self, place: Place, *, instead: bool = False) -> None:
+    def _palette_entries(self, screen: StudyScreen) -> Iterator[Hit]:
+        for key in keys_of(screen, usable_now=True):
+            if key.action not in ("search", "app.search"):
+                run = partial(self.run_action, key.action, key.owner)
+                yield Hit(key.meaning, f"Key: {key.display}", run)
+        for place in self.places.values():
+            go = "Go to the quiz" if isinstance(place.item, Quiz) else "Go to"
+            yield Hit(f"{go}: {place.title}", place.section, partial(self._jump, place), place.id)
+        if not self.no_color:
+            yield Hit("Theme", "Choose among all themes", self._choose_theme)
+        yield Hit("Quit", "Key: ctrl+q", self.action_quit)
+
+    def _choose_theme(self) -> None:
+        names = self.available_themes
+        themes = [Hit(name, "", partial(setattr, self, "theme", name)) for name in names]
+        self.push_screen(Palette("Search for themes", partial(matching, themes)))
+
+    def _open(self, place: Place, detail: object = None, *, instead: bool = False) -> None:
         with reporting(self, f"{place.title} can't be opened"):
             try:
                 screen = place.screen(self.study)
@@ -136,18 +142,18 @@ class GraderApp(BaseApp[None]):
                 self.switch_screen(screen)
             else:
                 self.push_screen(screen)
+            if detail is not None:
+                screen.call_later(screen.go_to, detail)
             if len(self.screen_stack) == 2:  # not for a look at a lesson during a quiz
                 self.study.progress.update(lambda progress: setattr(progress, "place", place.id))
                 self.call_after_refresh(self.study.progress.save)
 
-    async def _jump(self, place: Place) -> None:
+    async def _jump(self, place: Place, detail: object = None) -> None:
         while len(self.screen_stack) > 1:
             await self.pop_screen()
-        self._open(place)
+        self._open(place, detail)
 
     def _offer_fresh_answers(self, place: Place, error: DamagedAnswers) -> None:
-        from grader.tui.dialogs import Choice
-
         def start_afresh() -> None:
             with reporting(self, "The file can't be set aside"):
                 tell(self, f"The old file is now {self.study.sheet.set_aside()}.")
@@ -163,6 +169,19 @@ class GraderApp(BaseApp[None]):
     def _remember_theme(self, theme: str) -> None:
         self.study.progress.update(lambda progress: setattr(progress, "theme", theme))
         self.study.progress.save()
+
+
+def run_app(workspace: Workspace, seed: int, start: str = "", *, interview: bool = False) -> int:
+    """`start` names a place to open at once. Gives the exit code."""
+    place = places(workspace.course).get(start)
+    if place and interview and isinstance(place.item, Quiz):
+        place = replace(place, screen=partial(quiz_screen, place.item, interview=True))
+    app = GraderApp(workspace, seed, place)
+    try:
+        app.run()
+    finally:
+        app.study.checker.close()
+    return 3 if app.return_code else 0
 
 
 def _save_or_say_why(module: OpenModule) -> str | None:

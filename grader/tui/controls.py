@@ -9,7 +9,7 @@ from textual import events
 from textual.binding import Binding
 from textual.widgets import Input, OptionList
 
-from grader.tui.frame import Keys
+from grader.tui.screen import Keys
 
 
 class Menu(OptionList):

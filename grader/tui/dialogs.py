@@ -1,17 +1,18 @@
-"""Asks before something is done that a stray key should not do."""
+"""Dialogs: a question before something that a stray key should not do, and a screen's help."""
 
-from collections.abc import Callable, Mapping
-from typing import ClassVar
+from collections.abc import Callable, Iterator, Mapping
+from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import HorizontalGroup, VerticalGroup
+from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
+from textual.dom import DOMNode
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
 from grader.tui import look
-from grader.tui.frame import Keys
+from grader.tui.screen import Keys, StudyScreen
 
 
 class Choice(ModalScreen[None]):
@@ -59,3 +60,52 @@ class Choice(ModalScreen[None]):
             self.dismiss()
             if key:
                 self.app.call_later(self._choices[key][1])
+
+
+class Key(NamedTuple):
+    display: str
+    meaning: str
+    action: str
+    owner: DOMNode
+
+
+def keys_of(screen: StudyScreen, *, usable_now: bool) -> Iterator[Key]:
+    """The bindings that have a tooltip. Help and the palette list these, so neither goes stale."""
+    owners = [screen.focused] if screen.is_typing and screen.focused else []
+    for owner in (*owners, screen, screen.app):
+        for binding in type(owner).BINDINGS:
+            if isinstance(binding, Binding) and binding.tooltip:
+                if usable_now and not owner.check_action(binding.action.partition("(")[0], ()):
+                    continue
+                first = binding.with_key(binding.key.partition(",")[0], binding.key_display)
+                display = screen.app.get_key_display(first).replace("^", "ctrl+")
+                yield Key(display, binding.tooltip, binding.action, owner)
+
+
+class HelpDialog(ModalScreen[None]):
+    CSS_PATH = look.styles("forms")
+    BINDINGS: ClassVar[Keys] = [Binding("escape,question_mark,f1,q,enter", "dismiss")]
+
+    def __init__(self, subject: StudyScreen) -> None:
+        super().__init__(classes="dialog")
+        self._subject = subject
+
+    def compose(self) -> ComposeResult:
+        subject = self._subject
+        keys = [
+            (key.display, key.meaning) for key in keys_of(subject, usable_now=subject.is_typing)
+        ]
+        if subject.is_typing:
+            keys = [(key, meaning) for key, meaning in keys if len(key) > 1]
+        elif len(subject.focus_chain) > 1:
+            keys.append(("tab", "Move to the next pane"))
+        keys.append(("ctrl+q", "Save and quit"))
+        width = max(len(key) for key, _ in keys)
+        rows = (look.key_hint(f"{key:>{width}} ", meaning) for key, meaning in keys)
+        with VerticalScroll(classes="card") as card:
+            card.border_title, card.border_subtitle = "Help", "↑↓ scroll · esc closes"
+            yield Static(look.paragraphs(look.text(subject.ABOUT), look.lines(*rows)))
+
+    def on_click(self) -> None:
+        if self.is_active:
+            self.dismiss()

@@ -18,11 +18,10 @@ from grader.results import ItemResult
 from grader.text import counted, marks, shortened
 from grader.tui import look
 from grader.tui.controls import Menu
-from grader.tui.frame import Keys, StudyScreen
-from grader.tui.places import Place
+from grader.tui.screen import Keys, Place, StudyScreen
 from grader.tui.study import Study
 from grader.workspace.editing import OpenModule
-from grader.workspace.live import Changed, Checked, Event, Trouble
+from grader.workspace.live import Checked, CheckError, Event, FilesChanged, Idle
 
 _OPENING = {"not_started": "to start", "failed": "to carry on", "passed": "to look back"}
 _MOST_SOURCE = 8000
@@ -36,6 +35,7 @@ class Home(StudyScreen):
     BINDINGS: ClassVar[Keys] = [
         Binding("enter", "open", "Open", tooltip="Open what is under the cursor"),
         Binding("n", "next", "Next to do", tooltip="Move to the next unfinished item"),
+        Binding("slash", "app.search", "Search", tooltip="Search the exercises and lessons"),
         Binding("q", "app.quit", "Quit", tooltip="Leave the app"),
     ]
 
@@ -44,6 +44,7 @@ class Home(StudyScreen):
         self._places = places
         self._list = Menu(id="places", classes="pane")
         self._preview = Static()
+        self._badges: dict[str, str] = {}
 
     def body(self) -> ComposeResult:
         self._list.border_title = "Course"
@@ -68,9 +69,19 @@ class Home(StudyScreen):
     def on_resize(self) -> None:
         self._show()
 
-    def hear(self, event: Event) -> None:
-        if self.is_active and isinstance(event, Changed | Checked | Trouble):
-            self._show()
+    def on_checker_event(self, event: Event) -> None:
+        if not self.is_active:
+            return
+        match event:
+            case FilesChanged():
+                self._show()
+            case Checked(ItemResult(id=name)) | CheckError(str(name)):
+                self._show_row(self._places[name])
+                self._show_overall()
+                if name == self._place.id:
+                    self._show_preview()
+            case Idle():
+                self._show_badges()
 
     def on_option_list_option_highlighted(self) -> None:
         self._show_preview()
@@ -101,6 +112,8 @@ class Home(StudyScreen):
         place = self._places.get(self.study.progress.now.place, self._place)
         self._list.highlighted = self._list.get_option_index(place.id)
         self._show()
+        if self._badges:  # the first ones wait until the checker is idle
+            self._show_badges()
 
     def _options(self) -> list[Option]:
         options: list[Option] = []
@@ -113,7 +126,8 @@ class Home(StudyScreen):
     def _row(self, place: Place) -> Content:
         width = 52 if self.wide else 37
         if (item := place.item) is None:
-            return look.spread(Content.assemble(("◆ ", look.KEY), place.title), look.BLANK, width)
+            badge = look.text(self._badges.get(place.id, ""), look.WARN)
+            return look.spread(Content.assemble(("◆ ", look.KEY), place.title), badge, width)
         standing = self.study.standing(item)
         if self.study.course.has_solutions:
             figure = f"{marks(standing.score)}/{marks(item.points)}"
@@ -130,12 +144,20 @@ class Home(StudyScreen):
 
     def _show(self) -> None:
         for place in self._places.values():
-            row = self._row(place)
-            shown = self._list.get_option(place.id).prompt
-            if not (isinstance(shown, Content) and shown.is_same(row)):
-                self._list.replace_option_prompt(place.id, row)
+            self._show_row(place)
         self._show_overall()
         self._show_preview()
+
+    def _show_row(self, place: Place) -> None:
+        row, shown = self._row(place), self._list.get_option(place.id).prompt
+        if not (isinstance(shown, Content) and shown.is_same(row)):
+            self._list.replace_option_prompt(place.id, row)
+
+    def _show_badges(self) -> None:
+        for place in self._places.values():
+            if place.badge:
+                self._badges[place.id] = place.badge(self.study)
+                self._show_row(place)
 
     def _show_overall(self) -> None:
         study = self.study
@@ -184,7 +206,7 @@ class Home(StudyScreen):
         except CourseError as error:
             return [look.text(str(error), look.BAD)]
         details = [look.text(_opening(lesson))]
-        if isinstance(outcome, Trouble):
+        if isinstance(outcome, CheckError):
             details.append(look.text(f"! {outcome.message}", look.WARN))
         elif isinstance(outcome, ItemResult):
             mistake = next((check.mistake for check in outcome.checks if check.mistake), "")

@@ -1,27 +1,43 @@
-"""A lesson, followed by the hints that the learner has opened."""
+"""A lesson, followed by links to related places and the hints that have been opened."""
+
+from collections.abc import Sequence
 
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
+from textual.widgets import Static
 
 from grader.course import Course, Lesson
-from grader.tui.frame import reporting
+from grader.tui import look
 from grader.tui.prose import Prose
+from grader.tui.screen import Place, reporting
 
 
 class LessonPane(VerticalScroll):
     BORDER_TITLE = "Lesson"
 
-    def __init__(self, lesson: Lesson, open_hints: int) -> None:
+    def __init__(self, lesson: Lesson, open_hints: int, related: Sequence[Place]) -> None:
         super().__init__(id="lesson", classes="pane")
-        self._lesson = lesson
+        self._lesson, self._related = lesson, related
         self.open_hints = min(open_hints, len(lesson.hints))
 
     @property
     def has_hints(self) -> bool:
         return bool(self._lesson.hints)
 
+    @property
+    def hints_left(self) -> int:
+        return len(self._lesson.hints) - self.open_hints
+
     def compose(self) -> ComposeResult:
         yield Prose(self._lesson.text)
+        if self._related:
+            links = (
+                look.text(place.title, look.FOCUS).stylize(f"@click=screen.visit({place.id!r})")
+                for place in self._related
+            )
+            box = Static(look.lines(*links), id="related")
+            box.border_title = look.key_hint("l", "to explore this")
+            yield box
         yield from map(self._hint, range(self.open_hints))
         self._count_hints()
 
@@ -32,6 +48,9 @@ class LessonPane(VerticalScroll):
             await self.mount(self._hint(self.open_hints - 1))
             self._count_hints()
         self.anchor()
+
+    def scroll_to_words(self, words: str) -> None:
+        self.scroll_to(y=self.query(Prose).first().line_of(words), animate=False)
 
     def _hint(self, index: int) -> Prose:
         hint = Prose(self._lesson.hints[index], classes="hint")

@@ -1,5 +1,6 @@
 """Markdown as one widget. Textual's own makes one for each block, and every key then lags."""
 
+from itertools import groupby
 from typing import ClassVar
 
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -60,6 +61,16 @@ class Prose(Widget):
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._at_width(width).lines)
+
+    def line_of(self, words: str) -> int:
+        """The first line of the first paragraph that holds all the words, or else 0."""
+        drawn = self._at_width(self.size.width).lines
+        lines = ["".join(segment.text for segment in line).strip().casefold() for line in drawn]
+        for _, group in groupby(enumerate(lines), lambda numbered: bool(numbered[1])):
+            numbers, texts = zip(*group, strict=True)
+            if all(word in " ".join(texts) for word in words.casefold().split()):
+                return int(numbers[0])
+        return 0
 
     def render(self) -> SegmentLines:
         return self._at_width(self.size.width)

@@ -5,13 +5,14 @@ from random import Random
 
 from grader.course import Exercise, Quiz
 from grader.quiz.attempt import Attempt
+from grader.quiz.practice import Card
 from grader.quiz.scoring import score_quiz
 from grader.results import ItemResult
 from grader.workspace import Workspace
 from grader.workspace.answers import AnswerSheet, DamagedAnswers
 from grader.workspace.editing import OpenModule
-from grader.workspace.live import Checked, Checking, Event, LiveChecker, Trouble
-from grader.workspace.progress import ProgressFile, Standing
+from grader.workspace.live import Checked, CheckError, Checking, Event, LiveChecker
+from grader.workspace.progress import ProgressFile, Standing, cards_due
 
 _NOT_STARTED = Standing.model_construct(status="not_started", score=0.0)
 
@@ -30,7 +31,7 @@ class Study:
         self.sheet = AnswerSheet(workspace)
         self.progress = ProgressFile(workspace, warn)
         self.checker = LiveChecker(workspace, listener, seed)
-        self.outcomes: dict[str, ItemResult | Trouble] = {}
+        self.outcomes: dict[str, ItemResult | CheckError] = {}
         """The latest for each exercise."""
         self.checking: set[str] = set()
         self.answered: dict[str, int] = {}
@@ -38,7 +39,6 @@ class Study:
         self.modules: dict[str, OpenModule] = {}
         """Kept when a screen closes, so that text which could not be saved is still there."""
         self._quiz_standings: dict[str, Standing] = {}
-        self._attempts: dict[str, Attempt] = {}
         self.read_answers()
 
     def take_in(self, event: Event) -> None:
@@ -48,8 +48,8 @@ class Study:
             case Checked(result):
                 self.checking.discard(result.id)
                 self.outcomes[result.id] = result
-                self.progress.update(lambda progress: progress.note(result))
-            case Trouble(str(exercise)):
+                self.progress.note(result)
+            case CheckError(str(exercise)):
                 self.checking.discard(exercise)
                 self.outcomes[exercise] = event
 
@@ -63,11 +63,10 @@ class Study:
             self._quiz_standings[quiz.id] = self._quiz_standing(quiz, content, answered)
 
     def attempt(self, quiz: Quiz) -> Attempt:
-        """The same one throughout a sitting, so that it remembers practice."""
-        if quiz.id not in self._attempts:
-            self._attempts[quiz.id] = Attempt(self.course, quiz, self.sheet, self.rng)
-        self._attempts[quiz.id].recorded = self.sheet.read(quiz)
-        return self._attempts[quiz.id]
+        return Attempt(self.course, quiz, self.sheet, self.progress, self.rng)
+
+    def due_cards(self) -> list[Card]:
+        return cards_due(self.workspace, self.progress)
 
     def module(self, exercise: str) -> OpenModule:
         if exercise not in self.modules:

@@ -14,9 +14,9 @@ from grader.text import counted, listed
 from grader.tui import look
 from grader.tui.base import BaseApp
 from grader.tui.controls import Field
-from grader.tui.frame import Keys
+from grader.tui.screen import Keys
 from grader.workspace import Workspace, create_workspace, edited_stubs
-from grader.workspace.finding import DEFAULT_FOLDER
+from grader.workspace.workspace import DEFAULT_FOLDER
 
 
 class WelcomeApp(BaseApp[Workspace]):

@@ -10,7 +10,7 @@ from grader.course.answers import ANSWERS_FILE, Answer, read_answer
 from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.quiz.sheet import UnreadableAnswers, as_toml, parse_sheet, written_answers
-from grader.workspace.safekeeping import back_up, locked, set_aside
+from grader.workspace.backups import back_up, locked, set_aside
 from grader.workspace.workspace import Workspace
 
 

@@ -61,14 +61,22 @@ def handed_out(course: Course) -> dict[Path, bytes]:
     for name in course.exercises:
         files[Path("exercises", f"{name}.py")] = course.stub(name).encode()
         files[Path("lessons", f"{name}.md")] = course.lesson(name).text.encode()
-    return files
+    return files | provided_files(course)
+
+
+def provided_files(course: Course) -> dict[Path, bytes]:
+    return {Path("exercises", name): path.read_bytes() for name, path in course.provided.items()}
 
 
 def point_at(root: Path, course: Course) -> None:
     """A kit is copied in, so that the workspace outlives the download that it came from."""
     settings = {} if course.root == bundled_course() else {"course": str(course.root)}
     if not course.has_solutions:
-        write_kit(root / _OWN_KIT, course.kit())
+        files = course.kit()
+        write_kit(root / _OWN_KIT, files)
+        for path in list((root / _OWN_KIT).rglob("*")):  # what a newer kit no longer has
+            if path.is_file() and path.relative_to(root / _OWN_KIT) not in files:
+                path.unlink()
         settings = {"course": _OWN_KIT.as_posix(), "source": str(course.root)}
     lines = [
         f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()

@@ -1,15 +1,21 @@
 """Editing a learner's module so that no version of it is lost."""
 
 import os
+import shlex
+import shutil
+import sys
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.submissions.sources import MAX_SOURCE_BYTES
 from grader.text import printable
-from grader.workspace.safekeeping import back_up, locked, set_aside
+from grader.workspace.backups import back_up, locked, set_aside
 from grader.workspace.workspace import Workspace
+
+_TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "micro", "kak")
 
 
 class ChangedOnDisk(Exception):
@@ -23,6 +29,8 @@ class OpenModule:
         self.path = workspace.module_path(exercise)
         self._workspace, self._exercise = workspace, exercise
         self._token = os.urandom(4).hex()
+        self._written: bytes | None = None
+        """What was last saved from here, unless that is worth a backup before the next save."""
         self._base: bytes | None = None
         """The file as it was when the text was taken from it."""
         self.text = self.problem = ""
@@ -72,8 +80,15 @@ class OpenModule:
             if (conflict := self.in_conflict) and not overwrite:
                 raise ChangedOnDisk
             kept = [self._back_up(self.path.read_bytes())] if conflict else []
+            if not conflict and self._base not in (None, self._written, self._stub):
+                self._back_up(self._base or b"")
             self._write(self._encoded())
+            self._written = self._base
         return kept
+
+    def keep_this_version(self) -> None:
+        """Back up what is on disk before the next save replaces it."""
+        self._written = None
 
     def take_disk(self) -> list[Path]:
         """Give up the unsaved text, and give its backup."""
@@ -83,12 +98,19 @@ class OpenModule:
 
     def reset(self) -> list[Path]:
         """Bring back the stub, and give the backups."""
-        stub = self._workspace.course.stub(self._exercise).encode()
+        return self.replace(self._stub)
+
+    def replace(self, content: bytes) -> list[Path]:
+        """Gives the backups of what was there."""
         with locked(self._workspace):
             kept = [self._back_up(self.path.read_bytes())] if self.path.exists() else []
             kept += [self._back_up(self._encoded())] if self.unsaved else []
-            self._write(stub)
+            self._write(content)
         return kept
+
+    @property
+    def _stub(self) -> bytes:
+        return self._workspace.course.stub(self._exercise).encode()
 
     @property
     def _draft_prefix(self) -> str:
@@ -108,9 +130,9 @@ class OpenModule:
         self._drop_draft()
         self._base = content
         if content is None:
-            content = self._workspace.course.stub(self._exercise).encode()
+            content = self._stub
         self._newline = "\r\n" if b"\r\n" in content else "\n"
-        self.text, self.problem = _decoded(content)
+        self.text, self.problem = editable_text(content)
         self._base_text = self.text
 
     def _encoded(self) -> bytes:
@@ -127,7 +149,8 @@ class OpenModule:
         self._draft.unlink(missing_ok=True)
 
 
-def _decoded(content: bytes) -> tuple[str, str]:
+def editable_text(content: bytes) -> tuple[str, str]:
+    """The text, and why it can't be edited without garbling the file, if so."""
     if len(content) > MAX_SOURCE_BYTES:
         return "", "is over 1 MiB"
     try:
@@ -136,3 +159,19 @@ def _decoded(content: bytes) -> tuple[str, str]:
         return "", "is not UTF-8 text"
     shown = printable(text)
     return shown, "" if shown == text else "holds control characters"
+
+
+def editor_command(path: Path, line: int) -> list[str]:
+    """The learner's own editor, opening `path`."""
+    chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    chosen = chosen or next(filter(shutil.which, ("nano", "notepad", "vi")), "")
+    try:
+        words = (
+            [chosen] if shutil.which(chosen) else shlex.split(chosen, posix=sys.platform != "win32")
+        )
+    except ValueError:  # an unclosed quote
+        words = []
+    if not words or not (program := shutil.which(words[0].strip('"'))):
+        raise UsageError(f"The editor {chosen!r} was not found. Set EDITOR to one that you have.")
+    place = [f"+{line}"] if Path(program).stem in _TAKE_A_LINE else []
+    return [program, *words[1:], *place, str(path)]

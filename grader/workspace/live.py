@@ -1,8 +1,8 @@
 """Keeps a workspace's results up to date, on a warm engine in a thread of its own."""
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,19 +11,22 @@ from grader.errors import GraderError, UsageError
 from grader.results import ItemResult
 from grader.sandbox.source import within_reach
 from grader.submissions import Submission
-from grader.workspace.watching import moments_to_look
 from grader.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from grader.marking.marker import Marker
     from grader.suite.session import Session
 
-Experiment = Callable[[Callable[[str], "Session"]], object]
+_QUIET_MS = 10
+"""A save is several events. It is taken to be over after this long without one."""
+_POLL_MS = 400
+
+Job = Callable[[Callable[[str], "Session"]], object]
 """Calls the learner's functions. It is given a way to open a session on an exercise."""
 
 
 @dataclass(frozen=True)
-class Changed:
+class FilesChanged:
     """The learner's files differ from when they were last read."""
 
 
@@ -38,17 +41,17 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class Trouble:
+class CheckError:
     """There is no result, through no fault in the learner's code."""
 
     exercise: str | None
-    """None for an experiment."""
+    """None for a job."""
     message: str
 
 
 @dataclass(frozen=True)
-class Observed:
-    experiment: Experiment
+class JobDone:
+    job: Job
     outcome: object
 
 
@@ -57,7 +60,7 @@ class Idle:
     """Every result is up to date."""
 
 
-Event = Changed | Checking | Checked | Trouble | Observed | Idle
+Event = FilesChanged | Checking | Checked | CheckError | JobDone | Idle
 
 
 class LiveChecker:
@@ -80,7 +83,7 @@ class LiveChecker:
         self._marker: Marker | None = None
         self._checked: dict[str, object] = {}
         """For each exercise, the sources that its last result came from."""
-        self._experiments: list[Experiment] = []
+        self._jobs: list[Job] = []
         self._wake, self._stop = threading.Event(), threading.Event()
         self._threads = [
             threading.Thread(target=job, daemon=True) for job in (self._work, self._watch)
@@ -107,13 +110,13 @@ class LiveChecker:
         self._checked.pop(exercise, None)
         self.prefer(exercise)
 
-    def observe(self, experiment: Experiment) -> None:
+    def submit(self, job: Job) -> None:
         """Run this before any check, in place of an earlier one that has not finished."""
-        self._experiments.append(experiment)
+        self._jobs.append(job)
         self._wake.set()
 
     def _watch(self) -> None:
-        for _ in moments_to_look(self._workspace, self._stop):
+        for _ in _moments_to_look(self._workspace, self._stop):
             if self._read() != self._submission:
                 self._wake.set()
 
@@ -145,9 +148,9 @@ class LiveChecker:
         if before and before != submission:
             old, new = before.modules, submission.modules
             self._order = sorted(self._order, key=lambda name: old.get(name) == new.get(name))
-            self._listener(Changed())
+            self._listener(FilesChanged())
         try:
-            self._run_experiment(submission, interrupt)
+            self._run_job(submission, interrupt)
             for exercise in self._order:
                 interrupt()
                 self._check(exercise, submission, interrupt)
@@ -155,8 +158,8 @@ class LiveChecker:
             return
         self._listener(Idle())
 
-    def _run_experiment(self, submission: Submission, interrupt: Callable[[], None]) -> None:
-        if not (waiting := self._experiments[:]):
+    def _run_job(self, submission: Submission, interrupt: Callable[[], None]) -> None:
+        if not (waiting := self._jobs[:]):
             return
         try:
             with ExitStack() as stack:
@@ -165,10 +168,10 @@ class LiveChecker:
                     session = self._engine().session(submission, exercise, self._seed, interrupt)
                     return stack.enter_context(session)
 
-                self._listener(Observed(waiting[-1], waiting[-1](open_session)))
+                self._listener(JobDone(waiting[-1], waiting[-1](open_session)))
         except Exception as error:
-            self._listener(Trouble(None, _explained(error)))
-        del self._experiments[: len(waiting)]
+            self._listener(CheckError(None, _explained(error)))
+        del self._jobs[: len(waiting)]
 
     def _check(self, exercise: str, submission: Submission, interrupt: Callable[[], None]) -> None:
         sources = submission.unreadable or within_reach(submission.modules, exercise)
@@ -184,7 +187,7 @@ class LiveChecker:
                 marker.mark_exercise(submission, exercise, self._seed, interrupt=interrupt)
             )
         except Exception as error:  # the thread must live on, and the learner must be told
-            event = Trouble(exercise, _explained(error))
+            event = CheckError(exercise, _explained(error))
         self._checked[exercise] = sources
         self._listener(event)
 
@@ -202,3 +205,27 @@ def _explained(error: Exception) -> str:
         return str(error)
     cause = error if isinstance(error, GraderError) else f"{type(error).__name__}: {error}"
     return f"The grader failed, which says nothing about your code: {cause}"
+
+
+def _moments_to_look(workspace: Workspace, stop: threading.Event) -> Iterator[None]:
+    """Yields after each save. Also on a timer: for new folders, and mounts that send no events."""
+    import watchfiles  # slow to import
+
+    # Folders, not files: many editors save by renaming a new file over the old one.
+    modules = (workspace.root / file.path for file in workspace.own_files())
+    homes = {workspace.root, workspace.root / "exercises", *(path.parent for path in modules)}
+    folders = [path for path in homes if path.is_dir()]
+    with suppress(OSError, RuntimeError):  # the system may have no watches left to give
+        for _ in watchfiles.watch(
+            *folders,
+            watch_filter=None,
+            recursive=False,
+            step=_QUIET_MS,
+            debounce=_POLL_MS,
+            rust_timeout=_POLL_MS,
+            yield_on_timeout=True,
+            stop_event=stop,
+        ):
+            yield
+    while not stop.wait(_POLL_MS / 1000):
+        yield

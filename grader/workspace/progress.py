@@ -1,15 +1,21 @@
-"""What the app remembers between sittings. It holds no work: all of it can be done without."""
+"""progress.json: what the app remembers between runs. It holds no code and no marked answer."""
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from random import Random
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from grader.errors import GraderError
 from grader.files import write_atomically
+from grader.quiz.attempt import Attempt
+from grader.quiz.practice import Card, due_cards
+from grader.quiz.schedule import Memory, Rating, rated
 from grader.results import ItemResult
-from grader.workspace.safekeeping import locked, set_aside
+from grader.workspace.answers import AnswerSheet, DamagedAnswers
+from grader.workspace.backups import locked, set_aside
 from grader.workspace.workspace import Workspace
 
 PROGRESS_FORMAT = 1
@@ -18,7 +24,7 @@ Points = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Standing(BaseModel):
-    """The gist of an item's last result."""
+    """The status and score of an item's last result."""
 
     model_config = ConfigDict(defer_build=True)
 
@@ -26,7 +32,7 @@ class Standing(BaseModel):
     score: Points
 
 
-class Progress(BaseModel):
+class LearnerProgress(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     format: Literal[1]
@@ -37,9 +43,8 @@ class Progress(BaseModel):
     hints: dict[str, Count] = {}
     """How many are open, by exercise."""
     best_streak: Count = 0
-
-    def note(self, result: ItemResult) -> None:
-        self.standings[result.id] = Standing(status=result.status, score=result.score)
+    cards: dict[str, Memory] = {}
+    """The daily review's schedule, by card."""
 
 
 class ProgressFile:
@@ -50,19 +55,31 @@ class ProgressFile:
         self._path = workspace.state / "progress.json"
         self._warn = warn
         self._warned = False
-        self._unsaved: list[Callable[[Progress], object]] = []
-        self.now = Progress(format=1)
+        self._unsaved: list[Callable[[LearnerProgress], object]] = []
+        self.now = LearnerProgress(format=1)
         try:
             self.now = self._read()
         except (OSError, GraderError) as error:
             self._cannot_keep(error)
 
-    def update(self, change: Callable[[Progress], object]) -> None:
+    @property
+    def memories(self) -> dict[str, Memory]:
+        return self.now.cards
+
+    def update(self, change: Callable[[LearnerProgress], object]) -> None:
         """Takes effect at once, and reaches the disk with `save`."""
-        before = self.now.model_copy(deep=True)
         change(self.now)
-        if self.now != before:
-            self._unsaved.append(change)
+        self._unsaved.append(change)
+
+    def note(self, result: ItemResult) -> None:
+        standing = Standing(status=result.status, score=result.score)
+        if self.now.standings.get(result.id) != standing:
+            self.update(lambda progress: progress.standings.update({result.id: standing}))
+
+    def rate(self, card: str, rating: Rating) -> None:
+        memory = rated(self.memories.get(card), rating)
+        self.update(lambda progress: progress.cards.update({card: memory}))
+        self.save()
 
     def save(self) -> None:
         """Replays the changes on the file as it is now, so that another app's are kept."""
@@ -79,14 +96,14 @@ class ProgressFile:
         else:
             self._unsaved.clear()
 
-    def _read(self) -> Progress:
+    def _read(self) -> LearnerProgress:
         if not self._path.exists():
             return self.now.model_copy(deep=True)
         try:
             match data := json.loads(self._path.read_text(encoding="utf-8-sig")):
                 case {"format": int(version)} if version > PROGRESS_FORMAT:
                     raise GraderError(f"{self._path.name} is from a newer grader: upgrade grader")
-            return Progress.model_validate(data)
+            return LearnerProgress.model_validate(data)
         except (ValueError, RecursionError):
             kept = set_aside(self._workspace, self._path)
             self._warn(
@@ -98,4 +115,14 @@ class ProgressFile:
     def _cannot_keep(self, error: Exception) -> None:
         if not self._warned:
             self._warned = True
-            self._warn(f"Your place and open hints can't be saved: {error}.")
+            self._warn(f"Your place, hints and review schedule can't be saved: {error}.")
+
+
+def cards_due(workspace: Workspace, progress: ProgressFile) -> list[Card]:
+    """Today's review."""
+    course, sheet, attempts = workspace.course, AnswerSheet(workspace), []
+    for quiz in course.quizzes.values():
+        with suppress(DamagedAnswers, OSError):  # explained when the quiz is opened
+            attempts.append(Attempt(course, quiz, sheet, progress, Random()))
+    passed = [name for name, last in progress.now.standings.items() if last.status == "passed"]
+    return due_cards(course, attempts, passed, progress)

@@ -5,15 +5,19 @@ from difflib import unified_diff
 from pathlib import Path
 
 from grader.course import Course
-from grader.course.course import PRISTINE_STUBS
+from grader.course.course import MANIFEST, PRISTINE_STUBS
 from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.text import same_words
-from grader.workspace.creation import GIVEN, handed_out, point_at, refuse_another_course, write_kit
-from grader.workspace.safekeeping import back_up
-from grader.workspace.workspace import (
-    Workspace,
+from grader.workspace.backups import back_up
+from grader.workspace.creation import (
+    GIVEN,
+    handed_out,
+    point_at,
+    provided_files,
+    refuse_another_course,
 )
+from grader.workspace.workspace import Workspace
 
 
 def update_workspace(workspace: Workspace, course: Course) -> list[str]:
@@ -26,8 +30,12 @@ def update_workspace(workspace: Workspace, course: Course) -> list[str]:
     if old.root == root:
         return news + _update_kit(workspace, course)
     point_at(root, course)
+    provided = provided_files(course)
     for path, content in handed_out(course).items():
-        news += _renew(root, path, content, root / GIVEN / path)
+        if path in provided:
+            news += _replace(workspace, path, content, root / GIVEN / path)
+        else:
+            news += _renew(root, path, content, root / GIVEN / path)
     return news
 
 
@@ -38,16 +46,27 @@ def _update_kit(workspace: Workspace, course: Course) -> list[str]:
         path = Path("exercises", f"{name}.py")
         news += _renew(root, path, files.pop(path), root / PRISTINE_STUBS / path.name)
     for path, content in files.items():
-        if not (root / path).exists():
-            news.append(f"Added {path.as_posix()}.")
-        elif not same_words(before := (root / path).read_bytes(), content):
-            kept = back_up(workspace, path.name, before)  # it may hold the learner's notes
-            news.append(f"Updated {path.as_posix()}. The earlier one is {kept.as_posix()}.")
-    write_kit(root, files)
+        if path != MANIFEST:
+            news += _replace(workspace, path, content)
+    return news + _replace(workspace, MANIFEST, files[MANIFEST])  # last: it names the others
+
+
+def _replace(workspace: Workspace, path: Path, new: bytes, given: Path | None = None) -> list[str]:
+    """For a file in which the course's version wins. One that may hold notes is backed up."""
+    target, name, news = workspace.root / path, path.as_posix(), []
+    if not target.exists():
+        news = [f"Added {name}."]
+    elif (before := target.read_bytes()).splitlines() != new.splitlines():
+        news = [f"Updated {name}."]
+        if not (given and given.exists() and given.read_bytes() == before):
+            news[0] += f" The earlier one is {back_up(workspace, path.name, before).as_posix()}."
+    for copy in filter(None, (target, given)):
+        write_atomically(copy, new)
     return news
 
 
 def _renew(root: Path, path: Path, new: bytes, given: Path) -> list[str]:
+    """For a stub or a lesson, which is replaced only if the learner has not changed it."""
     old = given.read_bytes() if given.exists() else None
     name, news = path.as_posix(), []
     if not (root / path).exists():

@@ -4,16 +4,17 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course import Course, load_course
+from grader.course import Course, course_here, load_course
 from grader.course.course import MANIFEST
 from grader.errors import UsageError
 from grader.submissions import Submission
-from grader.submissions.files import own_files
+from grader.submissions.files import File, own_files
 from grader.submissions.reading import from_files
 
 WORKSPACE_FORMAT = 1
 STATE = Path(".grader")
 SETTINGS = STATE / "workspace.toml"
+DEFAULT_FOLDER = Path("workspace")
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,14 @@ class Workspace:
     def module_path(self, exercise: str) -> Path:
         return self.root / "exercises" / f"{exercise}.py"
 
+    def own_files(self) -> list[File]:
+        """The learner's modules and answers, without the files that the course provides."""
+        provided = {f"exercises/{name}" for name in self.course.provided}
+        return [file for file in own_files(self.root) if str(file.path) not in provided]
+
     def submission(self) -> Submission:
         """The work as it is on disk now."""
-        found = from_files(own_files(self.root), self.course, self.root.name)
+        found = from_files(self.own_files(), self.course, self.root.name)
         return found if found.modules or found.answers or self._has_code() else Submission(found.id)
 
     def _has_code(self) -> bool:
@@ -66,3 +72,15 @@ def open_workspace(root: Path) -> Workspace:
     if folder and not folder.is_dir():
         raise UsageError(f"{path}: course: {folder} is gone. Set it to where the course is now.")
     return Workspace(root, load_course(folder), source)
+
+
+def workspace_nearby() -> Workspace | None:
+    return find_workspace(Path()) or find_workspace(DEFAULT_FOLDER)
+
+
+def default_course() -> tuple[Course, Course]:
+    """The course for a new workspace, and the one in whose folder stubs may have been edited."""
+    bundled = load_course()
+    here = course_here() or bundled
+    # In a clone of the bundled course, the installed copy is used: it outlives the clone.
+    return bundled if here.id == bundled.id and here.has_solutions else here, here

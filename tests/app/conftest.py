@@ -1,4 +1,5 @@
 import gc
+import sys
 
 import pytest
 
@@ -6,6 +7,8 @@ from app.driving import small_course
 from grader.course import load_course
 from grader.workspace import create_workspace, find_workspace
 from support import COURSE, write_files
+
+collect_ignore = ["released_workspace", *["test_terminal.py"] * (sys.platform == "win32")]
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from grader.course import load_course
 from grader.tui.app import GraderApp
 from support import write_files
 
-SMALL, LARGE = (80, 24), (200, 50)
+SMALL, LARGE = (80, 24), (160, 45)
 _CHARACTERS = {"space": " ", "question_mark": "?", "enter": "\r", "tab": "\t"}
 
 SOLUTION = '''def {name}(n):
@@ -84,6 +84,7 @@ values = { n = "integer(10, 99)" }
 question = "What is twice {{ n }}?"
 answer = "2 * n"
 working = "{{ n }} + {{ n }} = {{ answer }}"
+slip = [{ answer = "n + 2", says = "That adds two." }]
 """
 MANIFEST = """format = 1
 id = "sums"
@@ -169,6 +170,9 @@ class Student:
         await self.sees(option[:30])
         (row,) = (row for row in self.app.screen.query("Row") if _shows(row, option))
         await self.press(next(c for c in row.label.content.plain if c.isdigit()))
+
+    async def search(self, words):
+        await self.press("ctrl+p", *words, "enter")
 
     async def click_on(self, text):
         await self.sees(text)

@@ -24,6 +24,64 @@ def test_a_shape_is_read_as_meant(typed):
     assert not Problem("", (100, 5), 0, "").accepts(typed)
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "5*4+5",
+        "5 x 4 + 5",
+        "5·(4+1)",
+        "5(4+1)",
+        "5^2",
+        "5²",
+        "12,5*2",
+        "√625",
+        "30−5",
+        "50/2",
+        "sqrt(625) * exp(0)",
+        "2.5e1",
+        "250e-1",
+        "-5 * -5",
+        "05*05",
+        "24 + 1/2 + .5",
+    ],
+)
+def test_a_sum_is_worked_out(typed):
+    assert Problem("", 25, 0, "").accepts(typed)
+    assert not Problem("", 24, 0, "").accepts(typed)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "5*",
+        "1/0",
+        "9^9^9^9",
+        "(-1)^.5",
+        "abs(1)",
+        "print(1)*2",
+        "1,234*2",
+        "(" * 150,
+        "1+" * 200 + "1",
+        "(1, 2)",
+    ],
+)
+def test_what_is_no_sum_is_refused(typed):
+    with pytest.raises(ValueError, match=r"sum|zero|could be|number"):
+        Problem("", 25, 0, "").accepts(typed)
+
+
+def test_the_answer_has_the_decimals_that_were_asked_for():
+    assert Problem("", 0.745736, 0.001, "").solution == "0.746"
+    assert Problem("", 0.03125, 0, "").solution == "0.03125"
+
+
+def test_a_slip_is_named_only_for_a_wrong_answer():
+    problem = load_drills(COURSE)[0].fill(0, Random(0))
+    a, b, c = numbers(problem.question)
+    assert "left out the biases" in problem.slip(f"{a}*{b} + {b}*{c}")
+    assert problem.slip("1") == Problem("", 2, 0, "", [(2, "A slip.")]).slip("2") == ""
+
+
 def numbers(text):
     return [literal_eval(found) for found in re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", text)]
 
@@ -86,6 +144,7 @@ def test_the_bundled_answers_follow_from_the_questions_as_shown():
         ('"2 * n"', '"1 / (n % 2)"', "answer: division by zero"),
         ("integer(10, 99)", "dice", "values, n: 'dice' is undefined"),
         ('"integer(10, 99)"', "3", "values, n: must be text: put it in quotes"),
+        ('"n + 2"', '"n +"', "variant number 1, slip"),
         ("twice {{ n }}", "twice {n}", "{n} is not filled in"),
         ("twice {{ n }}", "twice {{ n", "variant number 1, question"),
     ],

@@ -4,11 +4,10 @@ from random import Random
 
 import pytest
 
-from app.driving import RIGHT, SMALL, studying
+from app.driving import LARGE, RIGHT, SMALL, studying
 
 pytestmark = pytest.mark.anyio
 
-WIDE = (160, 45)
 BODY = "def double(n):\n    m = n\n\n    return m + n\n"
 
 
@@ -28,7 +27,7 @@ async def test_undoing_a_reset_that_brought_a_scrollbar(workspace):
 
 
 async def test_undoing_a_paste_that_brought_a_scrollbar(workspace):
-    async with studying(workspace, "double", WIDE) as student:
+    async with studying(workspace, "double", LARGE) as student:
         await student.press("e")
         before = editor(student).text
         await student.paste("n = n\n" * 40)
@@ -69,7 +68,7 @@ async def test_finding_text_types_nothing(workspace):
 @pytest.mark.parametrize("key", ["tab", "shift+tab"])
 async def test_tab_goes_round_the_panes_without_entering_the_editor(workspace, key):
     workspace.module_path("double").write_text(RIGHT)
-    async with studying(workspace, "double", WIDE) as student:
+    async with studying(workspace, "double", LARGE) as student:
         await student.sees("All checks pass")
         await student.press(key, key, key)
         assert student.app.focused.id == "results"
@@ -102,7 +101,7 @@ EDITS = [*"ab(:é漢 ", "enter", "backspace", "delete", "ctrl+z", "ctrl+z", "ctr
 CUTS = ["ctrl+x", "ctrl+v", "ctrl+k", "ctrl+u", "ctrl+w", "ctrl+shift+k", "ctrl+s"]
 
 
-@pytest.mark.parametrize(("seed", "size"), [(0, SMALL), (1, WIDE)])
+@pytest.mark.parametrize(("seed", "size"), [(0, SMALL), (1, LARGE)])
 async def test_random_editing_is_saved_whole_and_can_all_be_undone(workspace, seed, size):
     rng, path = Random(seed), workspace.module_path("double")
     path.write_text(BODY)

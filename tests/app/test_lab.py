@@ -1,13 +1,16 @@
+import runpy
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 
 from app.driving import SMALL, studying
-from grader.marking.knowledge import load_reference
+from app.strokes import STROKES
 from grader.tui.lab.depth import SCHEMES, expected_signals
+from grader.tui.lab.digits import example, reader, to_pixels
 from grader.tui.lab.network import ACTIVATIONS, read_inputs, read_sizes, worked_example
+from grader.tui.lab.plots import bars
 from grader.workspace import find_workspace
 from support import COURSE, mistaken, solution, write_files
 
@@ -15,7 +18,7 @@ pytestmark = pytest.mark.anyio
 
 
 def test_the_labs_arithmetic_is_the_courses():
-    forward = load_reference(COURSE, "forward").forward
+    forward = runpy.run_path(COURSE.solution_path("forward"))["forward"]
     drawn = worked_example().redrawn([3, 4, 4, 2], np.random.default_rng(0))
     for hidden, output in product(ACTIVATIONS, repeat=2):
         network = replace(drawn, hidden=hidden, output=output)
@@ -29,7 +32,7 @@ def test_the_labs_arithmetic_is_the_courses():
     [
         ("relu", ["no signal", "vanishes", "explodes", "vanishes", "holds"]),
         ("tanh", ["no signal", "vanishes", "saturates", "holds", "holds"]),
-        ("sigmoid", ["no signal", "vanishes", "saturates", "holds", "holds"]),
+        ("sigmoid", ["no signal", "vanishes", "saturates", "vanishes", "vanishes"]),
         ("linear", ["no signal", "vanishes", "explodes", "holds", "explodes"]),
     ],
 )
@@ -42,6 +45,65 @@ def test_each_scheme_meets_the_fate_that_theory_gives_it(activation, fates):
         "He",
     ]
     assert [signal.fate for signal in expected_signals(activation)] == fates
+
+
+def test_the_spread_is_across_inputs_so_sigmoid_loses_three_quarters_in_each_layer():
+    xavier = expected_signals("sigmoid")[3]
+    assert xavier.layers[-1].std() > 0.1  # its neurons still differ from each other
+    assert all(0.18 < after / before < 0.28 for before, after in pairwise(xavier.spreads))
+
+
+def test_an_empty_bin_has_no_bar_and_a_nearly_empty_one_has():
+    assert bars([1000, 0, 1, 500], 2) == ["█   ", "█ ▁█"]
+
+
+def test_the_trained_network_reads_examples_and_drawings_of_any_size():
+    def read(pixels):
+        return reader(pixels).activations[-1].argmax()
+
+    assert [read(example(digit)) for digit in range(10)] == list(range(10))
+    for digit, strokes in STROKES:
+        lines = (np.linspace(a, b, 30) for stroke in strokes for a, b in pairwise(stroke))
+        ink = {(round(row), round(column)) for line in lines for row, column in line}
+        assert read(to_pixels(ink)) == digit
+    assert (
+        read(to_pixels({(0, 0), (0, 1), (0, 2), (0, 3), (1, 3), (2, 2), (3, 2), (4, 1), (5, 1)}))
+        == 7
+    )
+
+
+async def test_a_digit_is_drawn_by_keys_or_mouse_and_read_by_the_learners_forward(bundled):
+    async with studying(bundled, "lab/digits", SMALL) as student:
+        await student.press("space", *["down"] * 9)
+        await student.sees("The network reads a 1", "not written yet")
+        bundled.module_path("forward").write_text(solution("forward"))
+        await student.press("c")
+        await student.pilot.mouse_down("#canvas", offset=(7, 3))
+        await student.pilot.hover("#canvas", offset=(25, 3))
+        await student.pilot.hover("#canvas", offset=(13, 15))
+        await student.pilot.mouse_up("#canvas", offset=(13, 15))
+        await student.sees("Your network reads a 7", "10/142 points")
+        upside_down = solution("forward").replace(
+            "return outputs", "return [a[::-1] for a in outputs]"
+        )
+        bundled.module_path("forward").write_text(upside_down)
+        await student.sees("Your network reads a 2", "first goes wrong")
+        bundled.module_path("forward").write_text("def forward(*a): return 1 / 0")
+        await student.sees("gives no ten numbers", "ZeroDivisionError")
+
+
+async def test_xor_is_solved_by_hand_and_fails_without_an_activation(bundled):
+    async with studying(bundled, "lab/xor", SMALL) as student:
+        await student.sees("3 of 4 right")
+        before = student.screen.count("▒")
+        for change in (0, 2, 0, 2, 0, -2, 0, -6):
+            await student.press(*["up" if change > 0 else "down"] * abs(change), "right")
+        await student.sees("Solved!", "0/142 points")
+        assert student.screen.count("▒") < before
+        await student.press("a")
+        await student.sees("one straight line", "3 of 4 right")
+        await student.press("x", "h", "h", "h", "h", "y")
+        await student.sees("Solved!")
 
 
 @pytest.mark.parametrize("typed", ["0.5 -2", "0,5 -2", "0.5,-2", "(.5, −2)", "0,5; -2,", "1/2 -2"])

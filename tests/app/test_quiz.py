@@ -20,7 +20,7 @@ async def test_each_kind_of_question_is_saved_as_it_is_answered(workspace):
         await student.press("enter")
         assert not (workspace.root / "answers.toml").exists()
         await student.click_on("three")
-        await student.sees("✗ Not right", "Three is odd.")
+        await student.sees("✗ Not right", "Three is odd.", "Why ✓ is right: Two twos.")
         assert saved(workspace) == {"even": "a"}
         await student.click_on("Next")
         await student.choose("eleven")
@@ -38,22 +38,21 @@ async def test_each_kind_of_question_is_saved_as_it_is_answered(workspace):
     assert saved(workspace) == {"even": "a", "primes": ["a", "c"], "share": 0.746}
 
 
-async def test_it_resumes_and_practice_changes_the_record_only_when_asked(workspace):
+async def test_it_resumes_and_a_retry_is_shown_but_never_changes_the_mark(workspace):
     (workspace.root / "answers.toml").write_text('[numbers]\neven = "c"\n')
     async with studying(workspace, "numbers") as student:
         await student.sees("Question 2 of 3")
         await student.press("v", "r")
         await student.sees("Question 1 of 3 · practice")
         await student.choose("four")
-        await student.press("enter")
-        await student.sees("Score: 0 of 3")
-        await student.press("u", "escape")
-        assert saved(workspace) == {"even": "c"}
-        await student.press("u", "y")
-        await student.sees("Score: 1 of 3")
+        await student.press("enter", "u", "y")
+        await student.sees("Score: 0 of 3", "Right on a retry: 1", "↻  1")
+        assert "Retry missed" not in student.screen
         await student.press("i")
         await student.sees("Question 1 of 3", "1 to go")
-    assert saved(workspace) == {"even": "b"}
+    async with studying(workspace, "numbers") as student:
+        await student.sees("↻  1")
+    assert saved(workspace) == {"even": "c"}
 
 
 async def test_a_kit_reveals_nothing_and_lets_an_answer_change(kit):
@@ -88,9 +87,11 @@ async def test_drills_go_on_with_fresh_numbers_and_show_the_working(workspace):
         first = number()
         await student.press(*f" {2 * first},0", "enter")
         await student.sees("✓ Right", f"{first} + {first} = {2 * first}", "streak 1")
-        await student.press("enter", "1", "enter")
-        await student.sees("✗ Not right", "1 of 2 right · streak 0 · best 1")
-        assert number() != first
+        await student.press("enter")
+        second = number()
+        assert second != first
+        await student.press(*f"{second}+2", "enter")
+        await student.sees("✗ Not right", "That adds two.", "1 of 2 right · streak 0 · best 1")
     assert not (workspace.root / "answers.toml").exists()
 
 

@@ -13,7 +13,7 @@ from app.driving import LARGE, RIGHT, SMALL, Student, studying
 from grader.tui.welcome import WelcomeApp
 from support import solution
 
-pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80", "200"])]
+pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80", "160"])]
 
 
 class TextFile(SingleFileSnapshotExtension):
@@ -82,3 +82,8 @@ async def test_lab(bundled, size, looks_right):
         await student.press("escape")
         await student.go_to("lab/depth")
         await looks_right(student, "depth", "not written yet")
+        await student.search("draw a digit")
+        await student.press("n", "n", "n")
+        await looks_right(student, "digit", "Your network reads a 2")
+        await student.search("solve xor")
+        await looks_right(student, "xor", "of 4 right")

@@ -70,6 +70,7 @@ async def test_the_solution_waits_for_a_pass_and_reset_asks_and_keeps_a_backup(w
     async with studying(workspace, "double") as student:
         await student.sees("1 of 2 checks pass")
         await student.press("s", "x", "enter")
+        await student.sees("h opens 2 more hints")
         assert "Reference" not in student.screen and path.read_text() == WRONG
         path.write_text(RIGHT)
         await student.sees("All checks pass")
@@ -115,7 +116,7 @@ async def test_a_broken_course_is_a_message_and_r_tries_again(workspace):
 
 
 async def test_a_sandbox_that_cannot_start_is_not_blamed_on_the_learner(workspace, monkeypatch):
-    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    monkeypatch.setattr("sys.executable", str(workspace.root / "no-python"))
     async with studying(workspace, "double") as student:
         await student.sees("could not be checked", "The grader failed")
         monkeypatch.undo()
@@ -139,18 +140,71 @@ async def test_help_the_palette_and_zoom(workspace):
         await student.sees("triple in")
 
 
-async def test_a_course_of_130_exercises_and_no_quiz(tmp_path, course):
+async def test_after_the_last_hint_the_solution_is_offered_and_a_kit_says_it_has_none(
+    workspace, kit
+):
+    async with studying(workspace, "double", SMALL) as student:
+        await student.press("h", "h", "h")
+        await student.sees("Show the solution?")
+        await student.press("enter")
+        assert "return 2 * n" not in student.screen
+        await student.press("s", "y")
+        await student.sees("return 2 * n", "raise NotImplementedError", "0/11 points")
+    async with studying(kit, "double") as student:
+        await student.press("h", "h", "h")
+        await student.sees("holds no solutions")
+
+
+async def test_help_in_the_editor_lists_only_keys_that_work_there(workspace):
+    async with studying(workspace, "double", SMALL) as student:
+        await student.press("e", "f1")
+        await student.sees("Find text", "Comment the selected", "Save, and leave")
+        assert "hint" not in student.screen
+
+
+async def test_a_version_that_passed_is_kept_and_can_be_restored(workspace):
+    path = workspace.module_path("double")
+    async with studying(workspace, "double", SMALL) as student:
+        await student.press("b")
+        await student.sees("no backup")
+        await student.press("e", *"return n+n", "ctrl+s")
+        await student.sees("All checks pass")
+        passing = path.read_text()
+        await student.press("1", "ctrl+s", "2", "escape", "x", "y", "b")
+        await student.sees("Backups of exercises/double.py", "return n+n12")
+        await student.press("down", "enter", "y")
+        await student.sees("All checks pass")
+    assert path.read_text() == passing and len(backups(workspace)) == 3
+
+
+async def test_the_palette_finds_a_passage_but_no_hint_and_a_lesson_links_on(bundled):
+    async with studying(bundled, size=SMALL) as student:
+        await student.press("/", *"np.clip")
+        await student.sees("nothing found")
+        await student.press("escape")
+        await student.search("leaky slope")
+        await student.sees("Finding dead neurons", "Leaky ReLU guards")
+        await student.until(lambda: "outputs 0 whenever" not in student.screen)
+        await student.press("l")
+        await student.sees("Spread across inputs")
+        await student.search("shapes")
+        await student.press("l", *"drill", "enter")
+        await student.sees("━ Give a shape")
+
+
+async def test_a_course_of_161_exercises_and_no_quiz(tmp_path, course):
     shutil.rmtree(course.root / "quizzes")
     entries = "".join(
-        f'[[exercise]]\nid = "e{n}"\ntitle = "No. {n}"\npoints = 1\n' for n in range(130)
+        f'[[exercise]]\nid = "e{n}"\ntitle = "No. {n}"\npoints = 1\n' for n in range(161)
     )
     (course.root / "exercises/course.toml").write_text(
         f'format = 1\nid = "x"\ntitle = "X"\n{entries}'
     )
-    for n in range(130):
+    for n in range(161):
         shutil.copy(course.solution_path("double"), course.solution_path(f"e{n}"))
         shutil.copy(course.suite_path("double"), course.suite_path(f"e{n}"))
     workspace = create_workspace(tmp_path / "large", type(course)(course.root))
-    workspace.module_path("e129").write_text(RIGHT)
-    async with studying(workspace, "e129", SMALL) as student:
-        await student.sees("All checks pass", "1/130 points")
+    workspace.module_path("e160").write_text(RIGHT)
+    async with studying(workspace, size=SMALL) as student:
+        await student.press("/", *"no. 160", "enter")
+        await student.sees("All checks pass", "1/161 points")

@@ -37,7 +37,7 @@ class Signal:
     layers: list[Array]
     """The input first."""
     spreads: list[float]
-    """Each layer's standard deviation."""
+    """For each layer, how much a neuron's output varies from one input to another."""
 
     def stuck(self, layer: int) -> float:
         """The share of neurons that are dead, under ReLU, or otherwise of saturated outputs."""
@@ -54,7 +54,7 @@ class Signal:
         last = self.spreads[-1]
         if not last < 50:
             return "explodes"
-        if last == 0:
+        if self.spreads[1] == 0:
             return "no signal"
         if last < 0.02:
             return "vanishes"
@@ -67,8 +67,13 @@ def propagate(weights: Array, activation: str) -> Signal:
     with np.errstate(all="ignore"):  # a learner's weights may be of any size
         for W in weights:
             layers.append(ACTIVATIONS[activation](W @ layers[-1]))
-        spreads = [float(a.std()) if np.ptp(a) else 0.0 for a in layers]
+        spreads = list(map(_spread, layers))
     return Signal(activation, layers, spreads)
+
+
+def _spread(a: Array) -> float:
+    """Across examples. Across neurons, a layer can vary widely and yet ignore its input."""
+    return float(np.sqrt((a - a[:, :1]).var(axis=1).mean()))  # equal columns give exactly 0
 
 
 @lru_cache(maxsize=1)

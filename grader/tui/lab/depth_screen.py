@@ -11,30 +11,32 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 
 from grader.tui import look
-from grader.tui.frame import Keys
-from grader.tui.lab.bench import Bench, setting
 from grader.tui.lab.depth import DEPTH, SCHEMES, WIDTH, Scheme, Signal, expected_signals, propagate
+from grader.tui.lab.learner_code import FunctionRun, Opener, try_initializers
 from grader.tui.lab.network import next_activation
 from grader.tui.lab.plots import Colour, Curve, Histogram, SpreadPlot
-from grader.tui.lab.trials import Opener, Trial, try_initializers
+from grader.tui.lab.screen import LabScreen, setting
+from grader.tui.screen import Keys
 from grader.tui.study import Study
 
 _COLOURS = ("foreground", "text-secondary", "text-error", "text-warning", "text-success")
 """For each scheme, a variable of the theme."""
 _YOURS = "text-accent"
 _FATES = {
-    "no signal": "All neurons give the same value, so nothing of the input gets through.",
+    "no signal": "Every input gives the same output, so nothing of the input gets through.",
     "vanishes": "Layer by layer the spread shrinks, until almost nothing of the input is left.",
     "explodes": "Each layer enlarges the signal, and the factors multiply.",
     "saturates": "Most outputs sit on the flat ends of the curve, where gradients vanish.",
     "holds": "The signal is still of a usable size at the last layer.",
 }
+_SIGMOID_FADES = "Sigmoid's slope is at most 1/4, so neurons differ but each ignores the input."
 
 
-class DepthLab(Bench):
+class DepthLab(LabScreen):
     ABOUT = (
         f"Random inputs pass through {DEPTH} layers of {WIDTH} neurons. The spread is the standard "
-        "deviation of a layer's activations, on a logarithmic scale. A ReLU neuron is dead if it "
+        "deviation of a neuron's output from one input to another, on a logarithmic scale. At 0, "
+        "every input gives the same output. A ReLU neuron is dead if it "
         "gives 0 for every example, and an output is saturated where its curve is nearly flat. "
         "Once you have written he_init and xavier_init, your weights are plotted as y."
     )
@@ -56,7 +58,7 @@ class DepthLab(Bench):
         Binding("up", "scheme(-1)", show=False),
         Binding("left", "layer(-1)", show=False),
         Binding("a", "activation", "Activation", tooltip="Change the activation"),
-        Binding("escape", "back", "Home", tooltip="Go home"),
+        Binding("escape", "back", "Back", tooltip="Go back"),
         Binding("q", "app.quit", show=False),
     ]
 
@@ -76,7 +78,7 @@ class DepthLab(Bench):
     def on_mount(self) -> None:
         self._table.highlighted = len(SCHEMES) - 1
         self.app.theme_changed_signal.subscribe(self, lambda _: self.show())
-        self.run_trials()
+        self.run_learner_code()
 
     def on_option_list_option_highlighted(self) -> None:
         self.show()
@@ -92,7 +94,7 @@ class DepthLab(Bench):
         self._activation = next_activation(self._activation)
         self.show()
 
-    def experiment(self) -> Callable[[Opener], dict[str, Trial]]:
+    def job(self) -> Callable[[Opener], dict[str, FunctionRun]]:
         return try_initializers
 
     def show(self) -> None:
@@ -107,7 +109,7 @@ class DepthLab(Bench):
             curves.append(Curve(own, "y", self._colour(_YOURS), len(SCHEMES) + 1))
         self._histogram.show(signals[chosen], layer)
         self._spreads.show(curves, layer, self._colour("border-blurred"))
-        self._spreads.border_title = Content("Spread by layer · ") + setting(
+        self._spreads.border_title = Content("Spread across inputs · ") + setting(
             "a", "activation", self._activation, "activation"
         )
         self._table.border_title = f"Weights, and what they give at layer {layer}"
@@ -116,8 +118,8 @@ class DepthLab(Bench):
         self._show_report(SCHEMES[chosen], signals[chosen], yours[chosen])
 
     def _yours(self, scheme: Scheme) -> Signal | None:
-        trial = self.trials.get(scheme.name)
-        weights = trial.arrays[0] if trial and trial.arrays else None
+        run = self.runs.get(scheme.name)
+        weights = run.arrays[0] if run and run.arrays else None
         return None if weights is None else propagate(weights, self._activation)
 
     def _colour(self, variable: str) -> Colour:
@@ -138,12 +140,14 @@ class DepthLab(Bench):
         )
 
     def _show_report(self, scheme: Scheme, expected: Signal, yours: Signal | None) -> None:
-        said, trial = [look.text(_FATES[expected.fate])], self.trials.get(scheme.name)
+        said, run = [look.text(_FATES[expected.fate])], self.runs.get(scheme.name)
+        if self._activation == "sigmoid" and expected.fate == "vanishes":
+            said = [look.text(_SIGMOID_FADES)]
         function = f"{scheme.exercise}_init"
         if yours:
             style = f"${_YOURS}" if yours.fate == expected.fate else look.BAD
             fate = "is lost" if yours.fate == "no signal" else yours.fate
             said.append(look.text(f"y With your {function}, the signal {fate}.", style))
         elif scheme.exercise:
-            said.append(self.report(function, trial))
+            said.append(self.report(function, run))
         self.query_one("#report", Static).update(look.lines(*said))

@@ -15,16 +15,16 @@ from textual.widgets import Input, Static
 
 from grader.suite.comparison import difference
 from grader.tui import look
-from grader.tui.frame import Keys
 from grader.tui.lab import formulas
-from grader.tui.lab.bench import Bench, setting
 from grader.tui.lab.drawing import Drawing
+from grader.tui.lab.learner_code import FunctionRun, Opener, try_network
 from grader.tui.lab.network import Network, next_activation, read_inputs, read_sizes, worked_example
-from grader.tui.lab.trials import Opener, Trial, try_network
+from grader.tui.lab.screen import LabScreen, setting
+from grader.tui.screen import Keys
 from grader.tui.study import Study
 
 
-class ForwardLab(Bench):
+class ForwardLab(LabScreen):
     ABOUT = (
         "This starts with the lesson's 2 → 3 → 1 network, whose output is 0.746. Try the inputs "
         "-5 2 to see ReLU at work, or the sizes 784 256 128 10. Your own forward and "
@@ -42,7 +42,7 @@ class ForwardLab(Bench):
         Binding("o", "output", show=False, tooltip="Change the output layer's activation"),
         Binding("w", "redraw", "New weights", tooltip="Draw new weights"),
         Binding("x", "example", "Example", tooltip="Go back to the 0.746 example"),
-        Binding("escape", "back", "Back", tooltip="Leave the field, or go home"),
+        Binding("escape", "back", "Back", tooltip="Leave the field, or go back"),
         Binding("q", "app.quit", show=False),
     ]
 
@@ -117,11 +117,11 @@ class ForwardLab(Bench):
         else:
             self.set_focus(self._drawing)
 
-    def experiment(self) -> Callable[[Opener], dict[str, Trial]]:
+    def job(self) -> Callable[[Opener], dict[str, FunctionRun]]:
         return partial(try_network, self._network)
 
     def show(self) -> None:
-        network, forward = self._network, self.trials.get("forward")
+        network, forward = self._network, self.runs.get("forward")
         hidden = setting("  a", "hidden", f"{network.hidden:7}", "hidden")
         output = setting(" o", "output", f"{network.output:7}", "output")
         self.query_one("#activations", Static).update(hidden + output)
@@ -134,7 +134,7 @@ class ForwardLab(Bench):
             if self._complaint
             else self.report("forward", forward)
         ]
-        counting = self.trials.get("count_parameters")
+        counting = self.runs.get("count_parameters")
         if counting and counting.state != "unwritten":
             reports.append(self.report("count_parameters", counting))
         self.query_one("#report", Static).update(look.lines(*reports))
@@ -142,7 +142,7 @@ class ForwardLab(Bench):
     def _use(self, network: Network) -> None:
         self._network, self._step = network, min(self._step, len(network.layers))
         self._fill_fields()
-        self.run_trials()
+        self.run_learner_code()
 
     def _fill_fields(self) -> None:
         values = {self._inputs: self._network.x[:, 0].tolist(), self._sizes: self._network.sizes}
@@ -161,7 +161,7 @@ class ForwardLab(Bench):
         total = f"{sum(network.parameters):,} parameters"
         return look.text(f"{total} · output {' '.join(shown)}", "bold $foreground")
 
-    def _show_working(self, forward: Trial | None) -> None:
+    def _show_working(self, forward: FunctionRun | None) -> None:
         network, step, pane = self._network, self._step, self._working
         width, height = pane.size
         rows = max(3, min(8, height - 2))
@@ -184,7 +184,7 @@ class ForwardLab(Bench):
             look.paragraphs(equation, look.lines(*islice(formulas.neuron_sums(layer), room)))
         )
 
-    def _yours(self, forward: Trial | None, rows: int) -> formulas.Block:
+    def _yours(self, forward: FunctionRun | None, rows: int) -> formulas.Block:
         arrays = forward.arrays if forward else []
         if self._step >= len(arrays) or (yours := arrays[self._step]) is None:
             return []

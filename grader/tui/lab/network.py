@@ -1,4 +1,4 @@
-"""The network on the lab's bench. It has its own arithmetic, since a kit holds no solutions."""
+"""The lab's network. It has its own arithmetic, since a kit holds no solutions."""
 
 import re
 from collections.abc import Callable, Sequence

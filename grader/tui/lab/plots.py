@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from textual.app import ComposeResult
-from textual.containers import HorizontalGroup, Vertical
-from textual.widgets import Sparkline, Static
+from textual.content import Content
+from textual.widget import Widget
 from textual_plotext import PlotextPlot
 
+from grader.tui import look
 from grader.tui.lab.depth import DEPTH, Signal
 
 Colour = tuple[int, int, int]
 _BINS = 25
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
 _NAMED_EVERY = 6
 _FLOOR, _CEILING = -6, 6
 """Powers of ten. A curve that leaves this range runs along its edge."""
@@ -49,26 +50,39 @@ class SpreadPlot(PlotextPlot):
         self.refresh()
 
 
-class Histogram(Vertical):
+class Histogram(Widget):
     def __init__(self) -> None:
         super().__init__(id="histogram", classes="pane")
-        self._bars, self._axis = Sparkline(), [Static() for _ in range(3)]
-
-    def compose(self) -> ComposeResult:
-        yield self._bars
-        yield HorizontalGroup(*self._axis)
+        self._values, self._range = np.zeros(1), (0.0, 1.0)
 
     def show(self, signal: Signal, layer: int) -> None:
         values = signal.layers[layer].ravel()
         reach = float(np.quantile(abs(values), 0.995)) or 1.0
         free = (0.0 if values.min() >= 0 else -reach, reach)
         low, high = _RANGES.get(signal.activation, free) if layer else free
-        counts, _ = np.histogram(values.clip(low, high), _BINS, (low, high))
-        self._bars.data = counts.tolist()
-        for label, at in zip(self._axis, (low, (low + high) / 2, high), strict=True):
-            label.update(f"{at:.2g}")
+        self._values, self._range = values.clip(low, high), (low, high)
         self.border_title = f"Activations at layer {layer}"
-        self.border_subtitle = f"tallest bar: {counts.max() / values.size:.0%}"
+        self.refresh()
+
+    def render(self) -> Content:
+        width, height = self.size
+        bar_width = max(1, width // _BINS)
+        counts, _ = np.histogram(self._values, max(1, width // bar_width), self._range)
+        self.border_subtitle = f"tallest bar: {counts.max() / self._values.size:.0%}"
+        low, high = self._range
+        left, middle, right = (f"{at:.2g}" for at in (low, (low + high) / 2, high))
+        axis = left + middle.center(len(counts) * bar_width - len(left) - len(right)) + right
+        rows = bars(counts.repeat(bar_width).tolist(), height - 1)
+        return look.lines(*(look.text(row, look.FOCUS) for row in rows), look.text(axis))
+
+
+def bars(counts: Sequence[int], height: int) -> list[str]:
+    """Rows of text, the top one first. An empty bin is blank, and any other can be seen."""
+    eighths = [math.ceil(8 * height * count / max(*counts, 1)) for count in counts]
+    return [
+        "".join(_EIGHTHS[min(max(bar - 8 * row, 0), 8)] for bar in eighths)
+        for row in reversed(range(height))
+    ]
 
 
 def _power(spread: float) -> float:

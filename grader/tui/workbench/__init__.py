@@ -1,0 +1,1 @@
+"""The screen on which an exercise is read, written, checked and explored."""

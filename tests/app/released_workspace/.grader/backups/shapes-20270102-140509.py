@@ -1,0 +1,2 @@
+def layer_shapes(layer_sizes, batch_size):
+    return []
