@@ -29,7 +29,7 @@ def reader(pixels: Array) -> Network:
 
 def example(digit: int) -> Array:
     """A picture from the data set that the network was not trained on."""
-    return np.array(_trained()["examples"][digit], dtype=float).reshape(8, 8) / 16
+    return np.reshape(np.array(_trained()["examples"][digit]) / 16, (8, 8))
 
 
 def to_pixels(ink: Collection[Cell]) -> Array:
