@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections import deque
+from contextlib import nullcontext
 from typing import TypeVar
 
 from textual import events
@@ -12,6 +13,8 @@ from textual.dom import DOMNode
 from grader.tui import look
 
 Result = TypeVar("Result")
+_BURST = 8
+"""While more keys than this are waiting, the screen is not redrawn after each."""
 _ALIVE_POLL_SECONDS = 0.02
 
 
@@ -49,10 +52,12 @@ class BaseApp(App[Result]):
     async def _feed_input(self) -> None:
         while self.pending_input and self.is_running:
             event, path = self.pending_input[0], self._path_of_keys()
-            self.call_later(super().on_event, event)
-            await _drain(self)
-            if not isinstance(event, events.MouseMove):
-                await self._settle(path)
+            in_burst = len(self.pending_input) > _BURST and isinstance(event, events.Key)
+            with self.batch_update() if in_burst else nullcontext():
+                self.call_later(super().on_event, event)
+                await _drain(self)
+                if not isinstance(event, events.MouseMove):
+                    await self._settle(path)
             self.pending_input.popleft()
 
     async def _settle(self, path: list[DOMNode]) -> None:

@@ -1,8 +1,8 @@
 """Keeps a workspace's results up to date, on a warm engine in a thread of its own."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,15 +11,12 @@ from grader.errors import GraderError, UsageError
 from grader.results import ItemResult
 from grader.sandbox.source import within_reach
 from grader.submissions import Submission
+from grader.workspace.watching import WatchedFiles
 from grader.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from grader.marking.marker import Marker
     from grader.suite.session import Session
-
-_QUIET_MS = 10
-"""A save is several events. It is taken to be over after this long without one."""
-_POLL_MS = 400
 
 Job = Callable[[Callable[[str], "Session"]], object]
 """Calls the learner's functions. It is given a way to open a session on an exercise."""
@@ -79,6 +76,7 @@ class LiveChecker:
         self._workspace, self._listener, self._seed, self._only = workspace, listener, seed, only
         chosen = workspace.course.select(only) if only else workspace.course.exercises.values()
         self._order = [item.id for item in chosen if isinstance(item, Exercise)]
+        self._files = WatchedFiles(workspace)
         self._submission: Submission | None = None
         self._marker: Marker | None = None
         self._checked: dict[str, object] = {}
@@ -116,15 +114,9 @@ class LiveChecker:
         self._wake.set()
 
     def _watch(self) -> None:
-        for _ in _moments_to_look(self._workspace, self._stop):
-            if self._read() != self._submission:
+        for submission in self._files.watch(self._stop):
+            if submission != self._submission:
                 self._wake.set()
-
-    def _read(self) -> Submission:
-        try:
-            return self._workspace.submission()
-        except (OSError, UsageError) as error:
-            return Submission(self._workspace.root.name, unreadable=str(error))
 
     def _work(self) -> None:
         try:
@@ -144,7 +136,7 @@ class LiveChecker:
             if self._wake.is_set():
                 raise Cancelled
 
-        before, self._submission = self._submission, (submission := self._read())
+        before, self._submission = self._submission, (submission := self._files.read())
         if before and before != submission:
             old, new = before.modules, submission.modules
             self._order = sorted(self._order, key=lambda name: old.get(name) == new.get(name))
@@ -205,27 +197,3 @@ def _explained(error: Exception) -> str:
         return str(error)
     cause = error if isinstance(error, GraderError) else f"{type(error).__name__}: {error}"
     return f"The grader failed, which says nothing about your code: {cause}"
-
-
-def _moments_to_look(workspace: Workspace, stop: threading.Event) -> Iterator[None]:
-    """Yields after each save. Also on a timer: for new folders, and mounts that send no events."""
-    import watchfiles  # slow to import
-
-    # Folders, not files: many editors save by renaming a new file over the old one.
-    modules = (workspace.root / file.path for file in workspace.own_files())
-    homes = {workspace.root, workspace.root / "exercises", *(path.parent for path in modules)}
-    folders = [path for path in homes if path.is_dir()]
-    with suppress(OSError, RuntimeError):  # the system may have no watches left to give
-        for _ in watchfiles.watch(
-            *folders,
-            watch_filter=None,
-            recursive=False,
-            step=_QUIET_MS,
-            debounce=_POLL_MS,
-            rust_timeout=_POLL_MS,
-            yield_on_timeout=True,
-            stop_event=stop,
-        ):
-            yield
-    while not stop.wait(_POLL_MS / 1000):
-        yield

@@ -37,9 +37,9 @@ class Workspace:
         provided = {f"exercises/{name}" for name in self.course.provided}
         return [file for file in own_files(self.root) if str(file.path) not in provided]
 
-    def submission(self) -> Submission:
+    def submission(self, files: list[File] | None = None) -> Submission:
         """The work as it is on disk now."""
-        found = from_files(self.own_files(), self.course, self.root.name)
+        found = from_files(files or self.own_files(), self.course, self.root.name)
         return found if found.modules or found.answers or self._has_code() else Submission(found.id)
 
     def _has_code(self) -> bool:
