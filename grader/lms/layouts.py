@@ -10,8 +10,8 @@ from typing import NamedTuple
 from grader.course import Course
 from grader.lms.cohort import Person, known_by
 from grader.lms.listing import Node
+from grader.submissions import role_of
 from grader.submissions.files import is_clutter
-from grader.submissions.roles import role_of
 
 _CANVAS = re.compile(
     r"(?:(?P<name>[^\s.]*?)_)??(?P<late>LATE_)?(?P<user>[1-9]\d*|anon_[A-Za-z0-9]{5})_"

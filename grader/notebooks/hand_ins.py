@@ -1,7 +1,7 @@
 """What one student handed in: a folder under `submitted/`."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from nbgrader.utils import parse_utc
@@ -10,8 +10,8 @@ from grader.course import Course
 from grader.notebooks.assignment import Assignment
 from grader.submissions import Submission, Unreadable
 from grader.submissions.files import File, Refused
-from grader.submissions.notebook.reading import Notebook, choose_notebook, is_notebook
-from grader.submissions.reading import from_files, unreadable
+from grader.submissions.notebook.reading import Notebook
+from grader.submissions.reading import from_files, read_files, unreadable
 
 MAX_FILE_BYTES = 100 * 2**20
 """A larger file is not copied to `autograded/`."""
@@ -30,28 +30,12 @@ class HandIn:
     unreadable: str | None = None
 
     def submission(self, course: Course) -> Submission:
-        """A notebook with work in it is what counts, whatever scripts lie beside it."""
         if self.unreadable:
             return unreadable(self.student, self.unreadable)
-        whole = from_files(self.files, course, self.student)
-        others = [file for file in self.files if not is_notebook(file.path)]
-        if all(file.path.suffix == ".txt" for file in others):
-            return whole
-        notebook = self.notebook(course)
-        if notebook is None or not notebook.has_work:
-            return whole
-        found = from_files(self._notebooks, course, self.student)
-        return replace(found, modules={**whole.modules, **found.modules})
+        return from_files(self.files, course, self.student)
 
     def notebook(self, course: Course) -> Notebook | None:
-        try:
-            return choose_notebook(self._notebooks, course)
-        except Unreadable:
-            return None
-
-    @property
-    def _notebooks(self) -> list[File]:
-        return [file for file in self.files if is_notebook(file.path)]
+        return read_files(self.files, course, self.student)[1]
 
 
 def read_hand_in(assignment: Assignment, student: str) -> HandIn:

@@ -23,8 +23,13 @@ from grader.notebooks.nodes import (
     markdown_cell,
     notebook,
 )
-from grader.submissions.notebook.cells import ANSWER_HEADING, TEST_HEADING, answer_tag, test_tag
-from grader.submissions.notebook.quiz import variable
+from grader.submissions.notebook.cells import (
+    ANSWER_HEADING,
+    TEST_HEADING,
+    answer_tag,
+    test_tag,
+    variable,
+)
 from grader.text import counted, marks
 
 _INSTRUCTIONS = """\

@@ -1,26 +1,17 @@
 """Scores a quiz. No message gives the right answer away."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from grader.course import Question, Quiz
-from grader.course.answers import ANSWERS_FILE, Answer, is_right, read_answer, show_answer
-from grader.quiz.sheet import UnreadableAnswers, parse_sheet, written_answers
+from grader.course.answers import Answer, is_right, read_answer, show_answer
+from grader.quiz.sheet import Sheet
 from grader.results import CheckResult, ItemResult
-from grader.text import listed, one_line
+from grader.text import one_line
 
 
 def score_quiz(quiz: Quiz, key: Mapping[str, Answer], answers_file: bytes | None) -> ItemResult:
-    written: dict[str, Any] = {}
-    problem, notes = "", []
-    try:
-        sheet = parse_sheet(answers_file or b"")
-        written = written_answers(sheet, quiz)
-        if sheet and not written:
-            wanted = listed((question.id for question in quiz.questions), 3)
-            notes.append(f"{ANSWERS_FILE} answers none of {wanted} under [{quiz.id}].")
-    except UnreadableAnswers as error:
-        problem = one_line(f"{error}.")
+    sheet = Sheet(answers_file or b"", [quiz])
+    written, problem = sheet.written[quiz.id], sheet.problem
     each = quiz.points / len(quiz.questions)
     checks = tuple(
         _score(question, written.get(question.id), key[question.id], each, problem)
@@ -36,11 +27,12 @@ def score_quiz(quiz: Quiz, key: Mapping[str, Answer], answers_file: bytes | None
         score=round(quiz.points * right / len(checks), 6),
         max_score=quiz.points,
         checks=checks,
-        notes=tuple(notes),
     )
 
 
-def _score(question: Question, written: Any, key: Answer, each: float, problem: str) -> CheckResult:
+def _score(
+    question: Question, written: str | None, key: Answer, each: float, problem: str
+) -> CheckResult:
     passed, answer, message = False, None, problem or "Not answered."
     if written is not None:
         try:

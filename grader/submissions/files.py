@@ -1,6 +1,7 @@
 """Lists the files of a folder, within limits and without leaving it."""
 
 import os
+import re
 import stat
 from collections.abc import Callable
 from functools import partial
@@ -9,26 +10,25 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from grader.course.answers import ANSWERS_FILE
+from grader.encoding import decode
 from grader.submissions.submission import Unreadable
 
 MAX_FILES = 10_000
 MAX_DEPTH = 32
+MAX_SOURCE_BYTES = 2**20
+"""For the modules that are marked, together."""
 
 _CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "venv"}
+_IMPORT_LINE = re.compile(r"^[ \t]*+(?:from|import) (.*)", re.MULTILINE)
 
 
 class Refused(Exception):
     """One file can't be read. The message completes a sentence that starts with its name."""
 
 
-class Link(Refused):
-    """A link that is not followed. Unlike damage, that is the learner's own doing."""
-
-
 class TooLarge(Refused):
     def __init__(self, size: int, limit: int) -> None:
-        super().__init__(f"is too large: there is room for {limit / 2**20:.3g} MiB")
-        self.size = size
+        super().__init__(f"is too large: it has {size:,} bytes, and there is room for {limit:,}")
 
 
 class File(NamedTuple):
@@ -40,7 +40,7 @@ class File(NamedTuple):
 
 
 def is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in _CLUTTER
+    return name.startswith((".", "~$")) or name in _CLUTTER
 
 
 def single_file(path: Path) -> File:
@@ -49,7 +49,7 @@ def single_file(path: Path) -> File:
     )
 
 
-def folder_files(root: Path) -> list[File]:
+def folder_files(root: Path, *, keep_hidden: bool = False) -> list[File]:
     root = root.resolve()
     files: list[File] = []
     pending, seen = [PurePosixPath()], 0
@@ -59,11 +59,14 @@ def folder_files(root: Path) -> list[File]:
             with os.scandir(root / folder) as scan:
                 entries = sorted(islice(scan, MAX_FILES + 1), key=lambda entry: entry.name)
         except OSError as error:
-            raise Unreadable(f"The folder {folder} can't be read: {error.strerror}.") from None
+            if not folder.parts:
+                raise Unreadable(f"The folder can't be read: {error.strerror}.") from None
+            files.append(File(folder, partial(_refuse, f"can't be read: {error.strerror}")))
+            continue
         seen += len(entries)
         check_count(seen)
         for entry in entries:
-            if is_clutter(entry.name):
+            if is_clutter(entry.name.lstrip(".") if keep_hidden else entry.name):
                 continue
             path = folder / entry.name
             if entry.is_dir(follow_symlinks=False) or _links_to_folder_within(root / path, root):
@@ -76,14 +79,31 @@ def folder_files(root: Path) -> list[File]:
 
 
 def own_files(root: Path) -> list[File]:
-    """A workspace's modules and answers, without a walk through all else that is kept there."""
+    """A workspace's answers, its modules and the packages that they import, and nothing else."""
     root = root.resolve()
-    found = sorted([*root.glob("exercises/*.py"), *root.glob("*.py"), *root.glob(ANSWERS_FILE)])
-    return [
-        File(PurePosixPath(path.relative_to(root).as_posix()), partial(_read_file, path, root))
-        for path in found
-        if not is_clutter(path.name) and path.is_file()
-    ]
+    homes = (root / "exercises", root)
+    pending = [path for home in homes for path in home.glob("*.py")] + [root / ANSWERS_FILE]
+    packages = [path for home in homes for path in home.glob("*/") if path not in homes]
+    files = []
+    while pending:
+        path = pending.pop()
+        name = PurePosixPath(path.relative_to(root).as_posix())
+        if any(map(is_clutter, name.parts)) or not path.is_file():
+            continue
+        files.append(File(name, partial(_read_file, path, root)))
+        imported = _imported_words(files[-1]) if packages else set()
+        for package in [each for each in packages if each.name in imported]:
+            packages.remove(package)
+            pending += islice(package.rglob("*.py"), MAX_FILES)
+    return sorted(files, key=lambda file: file.path)
+
+
+def _imported_words(file: File) -> set[str]:
+    try:
+        lines = _IMPORT_LINE.findall(decode(file.read(MAX_SOURCE_BYTES)))
+    except Refused:
+        return set()
+    return set(re.findall(r"\w+", " ".join(lines)))
 
 
 def check_count(count: int) -> None:
@@ -112,7 +132,7 @@ def _read_file(path: Path, root: Path, limit: int) -> bytes:
     try:
         target = Path(os.path.realpath(path))
         if not target.is_relative_to(root):
-            raise Link("is a link that leaves the submission, which is not followed")
+            raise Refused("is a link that leaves the submission, which is not followed")
         if not stat.S_ISREG(target.stat().st_mode):  # reading a pipe would hang
             raise Refused("is not a regular file")
         with target.open("rb") as stream:
@@ -120,3 +140,7 @@ def _read_file(path: Path, root: Path, limit: int) -> bytes:
             return stream.read()
     except OSError as error:
         raise Refused(f"can't be read: {error.strerror}") from None
+
+
+def _refuse(cause: str, limit: int) -> bytes:
+    raise Refused(cause)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.errors import UsageError
 from grader.files import write_atomically
-from grader.submissions.sources import MAX_SOURCE_BYTES
+from grader.submissions import MAX_SOURCE_BYTES
 from grader.text import printable
 from grader.workspace.backups import back_up, locked, set_aside
 from grader.workspace.workspace import Workspace

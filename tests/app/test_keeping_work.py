@@ -76,7 +76,7 @@ def test_a_hand_written_sheet_keeps_its_comments_and_spelling(workspace):
         assert kept in path.read_text()
 
 
-@pytest.mark.parametrize("content", [b"[numbers\n", b"numbers = 3", b'even = "a"', b"\xff\xfe["])
+@pytest.mark.parametrize("content", [b"PK\3\4\0\0", b"#" * 70_000], ids=["binary", "huge"])
 def test_a_damaged_sheet_is_never_written_to(workspace, content):
     path, quiz = workspace.root / "answers.toml", workspace.course.quizzes["numbers"]
     path.write_bytes(content)

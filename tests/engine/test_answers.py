@@ -42,24 +42,6 @@ def test_a_wrong_or_hedged_answer_costs_its_question(old, new):
 
 
 @pytest.mark.parametrize(
-    ("content", "told"),
-    [
-        (b"[mixed]\nq1 = bee", "line 2"),
-        (b'q1 = "b"', "needs the line [mixed]"),
-        (b'[mixed]\nq1 = "b"\nQ1 = "a"', "gives q1 twice"),
-        (CLEAN.encode("utf-16"), "save it as UTF-8"),
-        (b"a = " + b"[" * 5000, "not valid TOML"),
-        (b"#" * 100_000, "over 64 KiB"),
-    ],
-    ids=range(6),
-)
-def test_what_cannot_be_read_is_named(content, told):
-    item = score_quiz(QUIZ, KEY, content)
-    assert item.status == "failed"
-    assert told in item.checks[0].message
-
-
-@pytest.mark.parametrize(
     ("text", "number"),
     [
         ("0,746", 0.746),

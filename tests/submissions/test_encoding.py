@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.encoding import decode
+from grader.encoding import decode, encoding_of
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 TEXTS = ["é", "±", "x = '±'\n", "q1 = „c“\r\n", "José;7,50\n", "# coding: cp1252\nx = '€'\n"]
@@ -29,3 +29,9 @@ def test_any_bytes_keep_the_ascii_around_them(junk):
 
 def test_utf_16_without_its_mark_shows_as_no_text():
     assert "\0" in decode("x = 1".encode("utf-16-le"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_file_can_be_written_back_as_it_was(encoding):
+    content = "José;7,50\r\n".encode(encoding)
+    assert decode(content).encode(encoding_of(content)) == content

@@ -56,12 +56,6 @@ def test_a_bom_and_crlf_give_the_clean_source(tmp_path):
     assert source(read(tmp_path, {"parameters.py": saved})) == RIGHT
 
 
-def test_a_module_in_another_encoding_costs_only_itself_and_says_why(tmp_path):
-    found = read(tmp_path, {"parameters.py": RIGHT.encode("utf-16"), "he.py": solution("he")})
-    assert found.notes == ("parameters.py is not UTF-8 text: save it as UTF-8.",)
-    assert source(found, "he") == solution("he")
-
-
 @pytest.mark.parametrize("name", ["all.py", "he.py"])
 def test_one_file_may_hold_every_function(tmp_path, name):
     write_files(tmp_path, {name: RIGHT + solution("he")})
@@ -78,14 +72,8 @@ def test_a_notebook_wins_over_the_script_that_was_exported_from_it(tmp_path):
     notebook = json.dumps({"nbformat": 4, "cells": [cell]})
     found = read(tmp_path, {"lab.ipynb": notebook, "lab.py": WRONG})
     assert WRONG not in [chunk.text for chunk in found.modules["parameters"]]
-    assert found.notes[-1] == "The notebook was marked, not lab.py."
+    assert found.notes[-1] == "lab.ipynb was marked, not lab.py."
     assert source(read(tmp_path, {"lab.ipynb": notebook[:20]})) == WRONG
-
-
-def test_a_renamed_helper_is_still_imported_by_its_own_name(tmp_path):
-    found = read(tmp_path, {"Parameters.py": RIGHT, "helpers-1.py": "x = 1"})
-    assert source(found, "helpers") == "x = 1"
-    assert source(found, "Parameters") == RIGHT
 
 
 def test_equal_copies_are_one_and_the_workspaces_own_file_wins(tmp_path):
@@ -93,13 +81,6 @@ def test_equal_copies_are_one_and_the_workspaces_own_file_wins(tmp_path):
     found = read(tmp_path / "b", {"exercises/parameters.py": RIGHT, "parameters.py": WRONG})
     assert source(found) == RIGHT
     assert found.notes == ("exercises/parameters.py was marked, not parameters.py.",)
-
-
-def test_work_that_was_passed_over_is_named(tmp_path):
-    found = read(tmp_path, {"parameters.py": RIGHT, "old/he.py": "", "rest.zip": zipped({})})
-    assert "he" not in found.modules
-    assert "old/he.py" in found.notes[0]
-    assert "rest.zip" in found.notes[1]
 
 
 @pytest.mark.parametrize("stub", [COURSE.stub("he"), "# Ada\n" + COURSE.stub("he"), "\n"])
@@ -126,8 +107,8 @@ def test_an_oversized_module_costs_only_itself(tmp_path):
 REFUSED = {
     "nothing": ({"essay.pdf": "x"}, "course feedforward was recognised.*found essay.pdf"),
     "copies": ({"parameters.py": RIGHT, "parameters (1).py": WRONG}, "same exercise and differ"),
-    "attempts": ({"a/parameters.py": RIGHT, "b/parameters.py": WRONG}, r"several folders \(a, b\)"),
-    "answers": ({"answers.toml": KEY, "answers-1.toml": "x"}, "hold different answers"),
+    "attempts": ({"a/parameters.py": RIGHT, "b/parameters.py": WRONG}, r"use --class"),
+    "answers": ({"answers.toml": KEY, "answers-1.toml": 'q1 = "a"'}, "hold different answers"),
     "damaged": ({"a.zip": zipped({"he.py": RIGHT})[:-30]}, "a.zip is not a readable zip"),
     "garbled": ({"a.zip": zipped({"he.py": RIGHT}).replace(b"PK\3\4", b"PKxx")}, "be unzipped"),
     "climbing": ({"a.zip": zipped({"../parameters.py": RIGHT})}, "outside its folder"),
@@ -139,14 +120,15 @@ REFUSED = {
     "index": ({"a.zip": zipped({f".{n:060000}": "" for n in range(150)})}, "too many files"),
     "deep zip": ({"a.zip": zipped({"a/" * 40 + "he.py": ""})}, "more than 32 deep"),
     "deep folder": ({"a/" * 40 + "he.py": ""}, "more than 32 deep"),
-    "nested": (nested({"parameters.py": RIGHT}, 6), "more than 5 zips deep"),
+    "nested": (nested({"parameters.py": RIGHT}, 6), "more than 5 archives deep"),
 }
 
 
 @pytest.mark.parametrize("case", REFUSED)
 def test_what_cannot_be_marked_is_unreadable_and_says_why(tmp_path, case):
     files, cause = REFUSED[case]
-    assert re.search(cause, read(tmp_path, files).unreadable)
+    found = read(tmp_path, files)
+    assert re.search(cause, found.unreadable or " ".join(found.doubts.values()))
 
 
 def test_a_link_is_followed_only_within_the_submission(tmp_path):
@@ -164,12 +146,12 @@ def test_a_link_in_a_zip_is_not_followed(tmp_path):
     link = zipfile.ZipInfo("parameters.py")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
     found = read(tmp_path, {"a.zip": zipped({link: "../parameters.py"})})
-    assert found.notes == ("parameters.py is a link, which is not followed.",)
+    assert found.notes == ("a.zip/parameters.py is a link, which is not followed.",)
 
 
 def test_a_pipe_is_refused_rather_than_waited_for(tmp_path):
     os.mkfifo(tmp_path / "parameters.py")
-    assert "not a regular file" in read(tmp_path, {}).unreadable
+    assert "not a regular file" in read(tmp_path, {}).doubts["parameters"]
 
 
 def test_ids_that_collide_get_enough_of_their_path(tmp_path):

@@ -14,7 +14,7 @@ from grader.notebooks.nodes import code_cell, notebook
 from grader.notebooks.source import source_notebook
 from grader.sandbox.settings import Confinement
 from grader.submissions import read_submission
-from grader.submissions.notebook.code import Code
+from grader.submissions.python import plain_python
 from support import COURSE, copy_course, run_report, write_files
 
 EXERCISES = ["activations", "forward", "he"]
@@ -215,7 +215,7 @@ def test_a_skipped_cell_is_reported_once(mark):
 def test_test_cells_and_stored_outputs_count_for_nothing(mark):
     work = untouched()
     claim = {"output_type": "execute_result", "data": {"text/plain": "10.0"}}
-    work.cell("test-he").update(source=right("he"), outputs=[claim])
+    work.cell("test-he").update(source="10.0", outputs=[claim])
     result = mark(work)
     assert (result.score, {each.status for each in result.items}) == (0, {"not_started"})
 
@@ -229,12 +229,12 @@ def test_stubs_and_blank_answers_beside_a_notebook_hide_nothing(mark):
 
 
 def test_a_file_with_work_wins_over_the_notebook_with_a_note(mark):
-    files = {"he.py": wrong("he")[0], "answers.toml": f'[{NAME}]\nq1 = "a"'}
-    result = mark(**files, **{FILE: solved().choose(q1='"c"').text()})
-    assert item(result, "he").score < 10
+    files = {"he.py": right("he"), "answers.toml": f'[{NAME}]\nq1 = "c"'}
+    result = mark(**files, **{FILE: solved().answer(he=wrong("he")[0]).choose(q1='"a"').text()})
+    assert result.score == 31
     assert result.notes == (
-        "Marked in place of the notebook's answer: he.py.",
-        "answers.toml was marked, not the notebook's quiz answers.",
+        f"he.py was marked, not {FILE}.",
+        f"answers.toml was marked, not {FILE}.",
     )
 
 
@@ -243,13 +243,14 @@ def test_a_comparison_is_no_quiz_answer(mark):
     assert item(mark(work), NAME).checks[0].passed
 
 
-def test_an_answer_in_a_cell_that_is_not_marked_gets_a_note(mark):
+def test_an_answer_in_a_cell_that_is_not_marked_gives_no_score(mark):
     work = untouched().answer(forward=right("forward"))
     work.cell("answer-forward")["cell_type"] = "markdown"
     work.cell("test-he")["source"] = right("he")
-    forward, he = mark(work).notes
-    assert "forward is in cell 8, which is not a code cell" in forward
-    assert "he is in cell 12, which holds the checks" in he
+    result = mark(work)
+    assert result.score is None
+    assert "forward is in cell 8, which is not a code cell" in result.message
+    assert "he is in cell 12, which holds the checks" in result.message
 
 
 def test_a_syntax_error_fails_its_own_exercise_with_its_line(mark):
@@ -283,7 +284,7 @@ def test_a_renamed_copy_is_marked_in_place_of_the_untouched_one(mark, encoding):
 def test_of_two_worked_notebooks_only_the_name_can_decide(mark):
     other = solved().answer(he=wrong("he")[0]).text()
     result = mark(**{"a.ipynb": solved().text(), "b.ipynb": other})
-    assert (result.score, "a.ipynb, b.ipynb hold different" in result.message) == (None, True)
+    assert (result.score, "a.ipynb, b.ipynb answer the same" in result.message) == (None, True)
     result = mark(solved())
     assert (result.score, result.notes) == (30, (f"{FILE} was marked, not b.ipynb.",))
 
@@ -326,7 +327,7 @@ def test_a_long_course_sends_each_exercise_only_what_it_needs(tmp_path):
     course = load_course(write_files(tmp_path, files))
     write_files(tmp_path, {"ada.ipynb": json.dumps(source_notebook(course, course.select()))})
     modules = read_submission(tmp_path / "ada.ipynb", course, "ada").modules
-    assert [len(modules[name]) for name in names] == [2] * 130  # the setup and the answer
+    assert [len(modules[name]) for name in names] == [1] * 130
 
 
 PIECES = ["\n", " ", "\t", '"', "'''", "\\", "#", "%", "%%time", "!", "?", "(", ")", "=", "x", ":"]
@@ -336,10 +337,10 @@ PIECES += ["def f():", "raise NotImplementedError", "import a", "%time "]
 @settings(derandomize=True, deadline=None, max_examples=500, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_plain_python_is_left_as_it_is_and_lines_keep_their_numbers(text):
-    code = Code(text)
-    assert code.text in ("", text) or code.text.count("\n") == text.count("\n")
+    plain = plain_python(text)
+    assert plain in ("", text) or plain.count("\n") == text.count("\n")
     try:
         compile(text, "cell", "exec")
     except (SyntaxError, SyntaxWarning):
         return
-    assert code.text.split() == text.split()
+    assert plain.split() == text.split()

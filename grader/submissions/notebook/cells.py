@@ -1,11 +1,16 @@
-"""Reads a notebook file's cells, and the labels by which a cell of ours is known again."""
+"""Reads a notebook's cells, and the labels by which a cell of ours is known again."""
 
 import json
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import Any
 
+from grader.course import Question, Quiz
+from grader.encoding import decode
 from grader.submissions.files import File, Refused
+from grader.submissions.python import shell_call
 from grader.submissions.submission import Unreadable
 
 MAX_NOTEBOOK_BYTES = 64 * 2**20
@@ -14,7 +19,12 @@ MAX_CELLS = 5000
 # The first lines of our cells. They last where metadata doesn't.
 ANSWER_HEADING = "# Answer to "
 TEST_HEADING = "# Visible checks of "
-_HEADING = re.compile(rf"^(?:{ANSWER_HEADING}([\w-]+)$|{TEST_HEADING}([\w-]+)\.)", re.MULTILINE)
+_HEADING = re.compile(
+    rf"(?:%%.*\n)?(?:{ANSWER_HEADING}([\w-]+)$|{TEST_HEADING}([\w-]+)\.)", re.MULTILINE
+)
+_CHECK = re.compile(r"^[ \t]*+(?:assert\b|check_\w++\()", re.MULTILINE)
+CELL_MARK = re.compile(r"^# (?:In\[[\d ]*+\]:|%%(?: .*)?)[ \t]*+$", re.MULTILINE)
+"""Starts a cell in a script that was exported from a notebook."""
 
 
 def answer_tag(exercise: str) -> str:
@@ -23,6 +33,12 @@ def answer_tag(exercise: str) -> str:
 
 def test_tag(item: str) -> str:
     return f"test-{item}"
+
+
+def variable(quiz: Quiz, question: Question) -> str:
+    """The Python name under which a notebook holds the answer."""
+    name = f"{quiz.id}_{question.id}".replace("-", "_")
+    return name if name.isidentifier() else f"_{name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,44 +50,96 @@ class Cell:
     tag: str
     """Its nbgrader id, or the best that is left of that."""
     is_test: bool
+    node: dict[str, Any] = field(default_factory=dict)
+    """The cell as it is in the file, without its outputs."""
+    lines_above: int = 0
+    """In an exported script."""
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether it has nbgrader's metadata, and so came with the assignment."""
+        metadata = self.node.get("metadata")
+        return isinstance(metadata, dict) and "nbgrader" in metadata
+
+    @property
+    def has_checks(self) -> bool:
+        return bool(_CHECK.search(self.text))
 
 
 def read_cells(file: File) -> list[Cell]:
-    """Outputs are left behind. Raises `Unreadable`."""
+    """Raises `Unreadable`."""
     try:
-        notebook = json.loads(file.read(MAX_NOTEBOOK_BYTES))
+        return notebook_cells(decode(file.read(MAX_NOTEBOOK_BYTES)), file.path)
     except Refused as error:
         raise Unreadable(f"{file.path} {error}.") from None
+
+
+def notebook_cells(text: str, path: PurePosixPath) -> list[Cell]:
+    try:
+        notebook = json.loads(text, strict=False)
     except RecursionError:
-        raise Unreadable(f"{file.path} is nested far too deeply for a notebook.") from None
+        raise Unreadable(f"{path} is nested far too deeply for a notebook.") from None
     except ValueError as error:
         raise Unreadable(
-            f"{file.path} is not valid JSON ({error}): it is cut short, or not a notebook."
+            f"{path} is not valid JSON ({error}): it is cut short, or not a notebook."
         ) from None
     match notebook:
-        case {"cells": list(cells)} if len(cells) > MAX_CELLS:
-            raise Unreadable(f"{file.path} has more than {MAX_CELLS:,} cells.")
-        case {"cells": list(cells)}:
-            return [_cell(file, number, cell) for number, cell in enumerate(cells, start=1)]
-    raise Unreadable(f"{file.path} is not a notebook of format 4: save it again from Jupyter.")
+        case {"cells": list(nodes)}:
+            _check_count(len(nodes), path)
+            return _with_copies_freed([_cell(path, n, node) for n, node in enumerate(nodes, 1)])
+    raise Unreadable(f"{path} is not a notebook of format 4: save it again from Jupyter.")
 
 
-def _cell(file: File, number: int, cell: Any) -> Cell:
-    match cell:
+def exported_cells(script: str, path: PurePosixPath) -> list[Cell]:
+    """The cells of a script that nbconvert, or an editor, has marked them in."""
+    cells, line = [], 0
+    _check_count(len(pieces := CELL_MARK.split(script)), path)
+    for number, piece in enumerate(pieces):
+        text = piece.lstrip("\n")
+        above = line + len(piece) - len(text)
+        if text.startswith("get_ipython().run_cell_magic("):
+            match shell_call(text):
+                case _, [magic, arguments, body]:
+                    text = f"%%{magic} {arguments}".strip() + f"\n{body}"
+        node = {"cell_type": "code", "source": text}
+        cells.append(replace(_cell(path, number, node), lines_above=above))
+        line += piece.count("\n")
+    return _with_copies_freed(cells)
+
+
+def _check_count(cells: int, path: PurePosixPath) -> None:
+    if cells > MAX_CELLS:
+        raise Unreadable(f"{path} has more than {MAX_CELLS:,} cells.")
+
+
+def _cell(path: PurePosixPath, number: int, node: Any) -> Cell:
+    match node:
         case {"source": str(text)}:
             pass
         case {"source": list(lines)} if all(isinstance(line, str) for line in lines):
             text = "".join(lines)
         case _:
-            raise Unreadable(f"{file.path} is damaged: cell {number} has no text.")
+            raise Unreadable(f"{path} is damaged: cell {number} has no text.")
     text = re.sub(r"\r\n?", "\n", text)
-    is_code = cell.get("cell_type") == "code"
-    match cell:
+    is_code = node.get("cell_type") == "code"
+    node.pop("outputs", None)
+    match node:
         case {"metadata": {"nbgrader": {"grade_id": str(tag)} as role}}:
             is_test = role.get("grade") is True and role.get("solution") is not True
-            return Cell(number, is_code, text, tag, is_test)
+            return Cell(number, is_code, text, tag, is_test, node)
     if is_code and (heading := _HEADING.match(text.lstrip())):
         tag = answer_tag(heading[1]) if heading[1] else test_tag(heading[2])
-        return Cell(number, is_code, text, tag, is_test=not heading[1])
-    tag = cell["id"] if isinstance(cell.get("id"), str) else ""
-    return Cell(number, is_code, text, tag, is_test=tag.startswith(test_tag("")))
+        return Cell(number, is_code, text, tag, not heading[1], node)
+    tag = node["id"] if isinstance(node.get("id"), str) else ""
+    return Cell(number, is_code, text, tag, tag.startswith(test_tag("")), node)
+
+
+def _with_copies_freed(cells: list[Cell]) -> list[Cell]:
+    """A copy of a cell of checks keeps its label, but is the learner's once the checks are gone."""
+    copies = Counter(cell.tag for cell in cells if cell.is_test)
+    return [
+        replace(cell, tag="", is_test=False)
+        if cell.is_test and copies[cell.tag] > 1 and not cell.has_checks
+        else cell
+        for cell in cells
+    ]

@@ -1,124 +1,120 @@
-"""Recovers answers from notebooks, in whatever state they are handed in."""
+"""Recovers the exercises and quiz answers from a notebook, in whatever state it is handed in."""
 
 import json
+import re
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from grader.course import Course
-from grader.sandbox.source import Chunk, Modules
+from grader.course.answers import assigned_values, is_blank
+from grader.quiz.sheet import Written
+from grader.sandbox.source import Chunk
 from grader.submissions.files import File
-from grader.submissions.notebook.answers import Answers
-from grader.submissions.notebook.cells import read_cells
-from grader.submissions.notebook.code import Code, written_module
-from grader.submissions.notebook.quiz import as_answers_file, read_quiz_answers
-from grader.submissions.roles import last_upload
+from grader.submissions.notebook.answers import MAX_CELL_CHARACTERS, Answers, is_too_long
+from grader.submissions.notebook.cells import Cell, variable
+from grader.submissions.python import without_comments
 from grader.submissions.submission import Unreadable
-from grader.text import listed, one_line
 
-MAX_NOTEBOOKS = 20
 MAX_CODE_CHARACTERS = 2**20
 MAX_SENT_BYTES = 5 * 2**19
 """For the cells that the exercises need, a cell counting once for each."""
-MAX_NOTES = 20
 
 _DISPLAY = Chunk("IPython", "def display(*values, **options):\n    print(*values)")
-
-
-class Recovered(NamedTuple):
-    modules: Modules
-    worked: tuple[str, ...] = ()
-    """The exercises that are more than a stub."""
-    answers: bytes | None = None
-    notes: tuple[str, ...] = ()
+_WRITEFILE = re.compile(r"""\s*+%%(?:write)?file +(-a +)?["']?([\w./-]+\.py)["']? *(?=\n)""")
+_CHOICE = "choice-"
 
 
 class Notebook:
-    def __init__(self, file: File, course: Course) -> None:
-        self.file, self.path = file, file.path
-        self.cells = read_cells(file)
-        self.code = tuple(cell.text for cell in self.cells if cell.is_code and not cell.is_test)
-        if sum(map(len, self.code)) > MAX_CODE_CHARACTERS:
+    def __init__(self, file: File, cells: list[Cell], course: Course) -> None:
+        """Raises `Unreadable`."""
+        self.file, self.path, self.cells = file, file.path, cells
+        self.is_export = any(cell.lines_above for cell in cells)
+        self._own = [cell for cell in cells if cell.is_code and not cell.is_test]
+        if sum(len(cell.text) for cell in self._own) > MAX_CODE_CHARACTERS:
             raise Unreadable(f"{file.path} holds more than 1 MiB of code.")
-        self.answers = Answers(self.cells, course)
-        self.quiz_answers = read_quiz_answers(self.cells, course)
-        self.notes: list[str] = []
-        self.written = {
-            module[0]: Chunk(f"cell {cell.number}", module[1])
-            for cell in self.cells
-            if cell.is_code and not cell.is_test and (module := written_module(cell.text))
-        }
-        """The modules that `%%writefile` cells make."""
-        self.worked = tuple(
-            exercise
-            for exercise, names in course.names.items()
-            if exercise in self.answers.worked
-            or (exercise in self.written and Code(self.written[exercise].text).written & {*names})
-        )
-        self.has_work = bool(self.worked or as_answers_file(self.quiz_answers))
-
-
-def is_notebook(path: PurePosixPath) -> bool:
-    # Browsers add the other two endings.
-    return path.name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt"))
-
-
-def from_notebooks(files: list[File], course: Course, *, required: bool) -> Recovered | None:
-    """None if they hold nothing of the course. Where `required`, a damaged one is `Unreadable`."""
-    try:
-        notebook = choose_notebook(files, course)
-        return _recover(notebook, course) if notebook else None
-    except Unreadable as error:
-        if required:
-            raise
-        return Recovered({}, notes=(one_line(f"No notebook was marked: {error}"),))
-
-
-def choose_notebook(files: list[File], course: Course) -> Notebook | None:
-    """The one with work in it. Among several, the last upload or the one named after the course."""
-    if len(files) > MAX_NOTEBOOKS:
-        raise Unreadable(f"It holds more than {MAX_NOTEBOOKS} notebooks.")
-    own_name = f"{course.id}.ipynb".lower()
-    notebooks, damage = [], []
-    for file in sorted(files, key=lambda file: (len(file.path.parts), file.path)):
-        try:
-            notebooks.append(Notebook(file, course))
-        except Unreadable as error:
-            if file.path.name.lower() == own_name:
-                raise
-            damage.append(str(error))
-    worked = [notebook for notebook in notebooks if notebook.has_work]
-    if not worked:
-        if damage:  # the work may be in that one
-            raise Unreadable(damage[0])
-        return next((each for each in notebooks if each.answers.cells or each.quiz_answers), None)
-    last = last_upload([notebook.file for notebook in worked])
-    named = [n for n in worked if (n.file is last if last else n.path.name.lower() == own_name)]
-    chosen = (named or worked)[0]
-    if rivals := [str(notebook.path) for notebook in worked if notebook.code != chosen.code]:
-        if not named:
-            raise Unreadable(
-                f"{listed([str(chosen.path), *rivals])} hold different answers. "
-                "Keep the one that should be marked."
-            )
-        chosen.notes.append(f"{chosen.path} was marked, not {listed(rivals)}.")
-    chosen.notes += damage
-    return chosen
-
-
-def _recover(notebook: Notebook, course: Course) -> Recovered:
-    modules = {name: [chunk] for name, chunk in notebook.written.items()}
-    for exercise in course.exercises:
-        is_written_out = exercise in modules and exercise not in notebook.answers.worked
-        if exercise in notebook.answers.cells and not is_written_out:
-            chunks = notebook.answers.chunks(exercise)
+        self.answers = Answers(cells, course)
+        self.quiz_answers = _quiz_answers(cells, course)
+        self.marked: set[str] = set()
+        """The exercises that were taken from it."""
+        self.too_long = [self._chunk(cell).problem for cell in self._own if is_too_long(cell)]
+        self.modules: dict[str, list[Chunk]] = {}
+        """The notebook as it stands after each answer, then later cells that supply names."""
+        sizes: dict[Cell, int] = {}
+        room = MAX_SENT_BYTES
+        for exercise, answer in self.answers.cells.items():
+            needed = self.answers.needed(exercise)
+            chunks = [self._chunk(c, c.is_test or c.number > answer.number) for c in needed]
+            for cell, chunk in zip(needed, chunks, strict=True):
+                room -= sizes.get(cell) or sizes.setdefault(cell, len(json.dumps(chunk)))
+            if room < 0:
+                raise Unreadable(
+                    f"{self.path} has too much code above its answers: remove the longest cells."
+                )
             displays = any("display" in chunk.text for chunk in chunks)
-            modules[exercise] = [_DISPLAY, *chunks] if displays else chunks
-        else:
-            modules.setdefault(exercise, [Chunk(f"The notebook's answer to {exercise}", "")])
-    if len(json.dumps(modules)) > MAX_SENT_BYTES:
-        raise Unreadable(
-            f"{notebook.path} has too much code above its answers: remove the longest cells."
-        )
-    notes = [*notebook.notes, *notebook.answers.notes()][:MAX_NOTES]
-    answers = as_answers_file(notebook.quiz_answers)
-    return Recovered(modules, notebook.worked, answers, tuple(map(one_line, notes)))
+            self.modules[exercise] = [_DISPLAY, *chunks] if displays else chunks
+
+    @cached_property
+    def written_files(self) -> dict[PurePosixPath, Chunk]:
+        """The modules that `%%writefile` cells make."""
+        files: dict[PurePosixPath, Chunk] = {}
+        for cell in self._own:
+            if found := _WRITEFILE.match(cell.text):
+                path, text = PurePosixPath(found[2]), cell.text[found.end() :]
+                before = files[path].text if found[1] and path in files else ""
+                files[path] = Chunk(self._label(cell), before + text)
+        return files
+
+    def whole(self) -> list[Chunk]:
+        """For `%run` of the notebook."""
+        return [self._chunk(cell) for cell in self._own if self.answers.code[cell].parses]
+
+    def _label(self, cell: Cell) -> str:
+        return f"cell {cell.number} of {self.path}"
+
+    def _chunk(self, cell: Cell, fills_gaps: bool = False) -> Chunk:
+        label = self._label(cell)
+        if is_too_long(cell):
+            problem = f"{label} is too long: the limit is {MAX_CELL_CHARACTERS // 1024} KiB."
+            return Chunk(label, "", fills_gaps, problem)
+        return Chunk(label, "\n" * cell.lines_above + self.answers.code[cell].text, fills_gaps)
+
+
+def assigned_answers(sources: Iterable[str], course: Course) -> Written:
+    """From lines such as `feedforward_q1 = "b"`, which are not run. The last answer counts.
+
+    A question that is left blank is there too, with an empty answer.
+    """
+    places = {
+        variable(quiz, question).lower(): (quiz.id, question.id)
+        for quiz in course.quizzes.values()
+        for question in quiz.questions
+    }
+    answers: Written = {}
+    for source in sources if places else ():
+        if places.keys().isdisjoint(re.findall(r"\w+", source.lower())):
+            continue
+        for name, written in assigned_values(source).items():
+            if name in places:
+                quiz, question = places[name]
+                table = answers.setdefault(quiz, {})
+                table[question] = written or table.get(question, "")
+    return answers
+
+
+def _quiz_answers(cells: list[Cell], course: Course) -> Written:
+    """An answer in a cell that Jupyter runs counts before one in prose or among the checks."""
+    code = [cell for cell in cells if cell.is_code and not cell.is_test]
+    others = [c for c in cells if (c.is_test if c.is_code else not c.is_labelled)]
+    texts = [re.sub(r"`|\*\*|\\(?=_)", "", cell.text) for cell in others]
+    texts += [_bare_answer(cell) for cell in cells if cell.tag.startswith(_CHOICE)]
+    return assigned_answers([*texts, *(cell.text for cell in code)], course)
+
+
+def _bare_answer(cell: Cell) -> str:
+    """A question's own cell answers it, even if the variable's name is gone or mistyped."""
+    lines = without_comments(cell.text).strip().split("\n")
+    written = re.sub(r"^\w++ *+(?:==?|:) *+", "", lines[0])
+    name = cell.tag.removeprefix(_CHOICE)
+    is_answer = len(lines) == 1 and not is_blank(written) and name not in written
+    return f"{name} = {written}" if is_answer else ""

@@ -1,0 +1,306 @@
+"""Opens a submission's files, and sorts them: modules, notebooks, quiz answers, and unread."""
+
+import html
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from grader.course import Course
+from grader.course.course import MANIFEST
+from grader.encoding import decode
+from grader.quiz.sheet import MAX_ANSWERS_BYTES, Sheet, Written
+from grader.sandbox.source import Chunk
+from grader.submissions.archives import MAX_NESTING, Opener, starts_like_archive
+from grader.submissions.files import MAX_SOURCE_BYTES, File, Refused, TooLarge, check_count
+from grader.submissions.names import exercise_of, kind_of, original_stem, plain_stems, stem_of
+from grader.submissions.notebook.cells import (
+    CELL_MARK,
+    MAX_NOTEBOOK_BYTES,
+    exported_cells,
+    notebook_cells,
+)
+from grader.submissions.notebook.reading import Notebook, assigned_answers
+from grader.submissions.python import Outline, parse, plain_python
+from grader.submissions.submission import Unreadable
+
+MAX_NOTEBOOKS = 20
+MAX_TEXT_BYTES = 16 * 2**20
+"""For all the modules and other text that is looked through."""
+MAX_RICH_BYTES = 256 * 2**20
+"""For all the notebooks and documents, which hold pictures."""
+
+_DEFINITION = re.compile(r"\b(?:def|class)\s++(\w++)")
+_INDENTED_DEFINITION = re.compile(r"\b(?:def|class) ++(\w++) *+[(:].*+(?:\n++[ \t)].*+)*+")
+_NOTEBOOK_START = re.compile(r'\s*+\{\s*+"(?:cells|metadata|nbformat)"')
+_NOT_TEXT = ("{\\rtf", "%PDF", "<!DOCTYPE", "<!doctype", "<html", "version https://git-lfs")
+_DOCUMENT_PARTS = ("word/document.xml", "content.xml")
+_LINE_END = re.compile(r"</(?:w:p|text:p|p|div|li|tr|h\d)>|<(?:w:br|br|text:line-break)\b[^<>]*+>")
+_DATA = (".csv", ".tsv", ".dat", ".data", ".log", ".json", ".jsonl", ".xml")
+
+
+class Module:
+    """A Python file, or one that a notebook writes."""
+
+    def __init__(self, file: File, chunk: Chunk, *, is_real: bool = True) -> None:
+        self.file, self.path, self.chunk, self.is_real = file, file.path, chunk, is_real
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.chunk.text)
+
+    def definitions(self) -> dict[str, list[str]]:
+        """By name, each as far as its lines are indented."""
+        found = defaultdict(list)
+        for definition in _INDENTED_DEFINITION.finditer(self.chunk.text.replace("\0", "")):
+            found[definition[1]].append(definition[0])
+        return found
+
+
+class Answered(NamedTuple):
+    """The quiz answers in one file."""
+
+    file: File
+    written: Written
+    sheet: Sheet | None = None
+
+
+class Unread(NamedTuple):
+    cause: str
+    items: Iterable[str] | None = None
+    """Those whose work it may be. None for all."""
+
+
+class Contents:
+    def __init__(self, files: list[File], course: Course, opener: Opener) -> None:
+        self.modules: list[Module] = []
+        self.notebooks: list[Notebook] = []
+        self.answered: list[Answered] = []
+        self.documents: list[Module] = []
+        """Text that holds definitions but can't be run, and whose layout can't be trusted."""
+        self.unread: list[Unread] = []
+        self.paths: list[PurePosixPath] = []
+        self.clones: set[PurePosixPath] = set()
+        """The folders that are copies of the whole course."""
+        self._course, self._opener = course, opener
+        self._asked = {name for names in course.names.values() for name in names}
+        self._text_room, self._rich_room = MAX_TEXT_BYTES, MAX_RICH_BYTES
+        self._add(files, 0)
+
+    def _add(self, files: list[File], nesting: int) -> None:
+        self.paths += [file.path for file in files]
+        check_count(len(self.paths))
+        order = {"python": 0, "notebook": 1}  # the likeliest work gets its room first
+        for file in sorted(
+            self._learners_own(files),
+            key=lambda file: (
+                order.get(kind_of(file.path.name), 2),
+                len(file.path.parts),
+                file.path,
+            ),
+        ):
+            try:
+                self._add_file(file, nesting)
+            except Refused as error:
+                self._refused(file, f"{file.path} {error}.", isinstance(error, TooLarge))
+            except Unreadable as error:
+                self.unread.append(Unread(str(error)))
+
+    def _add_file(self, file: File, nesting: int) -> None:
+        kind = kind_of(file.path.name)
+        if kind == "ignored":
+            return
+        if kind == "opaque":
+            raise Refused("can't be read as code or answers: hand in plain files")
+        if kind == "archive":
+            return self._add_archive(file, nesting)
+        if kind in ("notebook", "document"):
+            content = file.read(min(self._rich_room, MAX_NOTEBOOK_BYTES))
+            self._rich_room -= len(content)
+        else:
+            content = file.read(min(self._text_room, MAX_SOURCE_BYTES))
+            self._text_room -= len(content)
+        if kind == "document":
+            return self._add_document(file, self._document_text(file, content))
+        if starts_like_archive(content):
+            return self._add_archive(file, nesting)
+        text = decode(content).replace("\r\n", "\n").replace("\r", "\n")
+        if _NOTEBOOK_START.match(text) or (kind == "notebook" and not self._is_script(text)):
+            return self._add_notebook(file, text, is_export=False)
+        if kind == "other":
+            return self._add_other(file, content, text)
+        if "\0" in text or text.lstrip().startswith(_NOT_TEXT):
+            raise Refused("is not plain text: save it as Python source, in UTF-8")
+        return self._add_python(file, text)
+
+    def _refused(self, file: File, cause: str, is_too_large: bool) -> None:
+        kind, exercise = kind_of(file.path.name), exercise_of(file.path.name, self._course)
+        if kind == "python":
+            self.modules.append(Module(file, Chunk(str(file.path), "", problem=cause)))
+            if not exercise:
+                self.unread.append(Unread(cause))
+        elif self._is_named_for_quiz(file):
+            self.unread.append(Unread(cause, self._course.quizzes if kind == "other" else None))
+        elif exercise or kind != "other" or not is_too_large:  # else it is data
+            self.unread.append(
+                Unread(cause, [exercise] if exercise and kind != "notebook" else None)
+            )
+
+    def _add_archive(self, file: File, nesting: int) -> None:
+        if nesting == MAX_NESTING:
+            raise Unreadable(f"{file.path} is nested more than {MAX_NESTING} archives deep.")
+        inside = self._opener.contents(file)
+        if any(str(each.path).endswith(_DOCUMENT_PARTS[0]) for each in inside):
+            raise Refused("is a Word file: hand in plain files")
+        self._add(inside, nesting + 1)
+
+    def _add_python(self, file: File, text: str) -> None:
+        if self._is_named_for_quiz(file) and not _DEFINITION.search(text):
+            self._add_sheet(file, text.encode())
+        elif CELL_MARK.search(text) and self._is_export(file, text):
+            self._add_notebook(file, text, is_export=True)
+        elif written := assigned_answers([text], self._course):
+            self.answered.append(Answered(file, written))
+        self.modules.append(Module(file, Chunk(str(file.path), plain_python(text))))
+
+    def _is_export(self, file: File, text: str) -> bool:
+        """An exercise's own file is a plain module, unless a cell keeps it from running."""
+        return not exercise_of(file.path.name, self._course) or not parse(plain_python(text))
+
+    def _is_script(self, text: str) -> bool:
+        defines = not self._asked.isdisjoint(_DEFINITION.findall(text[:MAX_SOURCE_BYTES]))
+        return defines and len(text) <= MAX_SOURCE_BYTES and bool(parse(plain_python(text)))
+
+    def _add_notebook(self, file: File, text: str, *, is_export: bool) -> None:
+        if len(self.notebooks) >= max(MAX_NOTEBOOKS, 2 * len(self._course.exercises)):
+            raise Unreadable(f"It holds more than {len(self.notebooks)} notebooks.")
+        cells = (exported_cells if is_export else notebook_cells)(text, file.path)
+        notebook = Notebook(file, cells, self._course)
+        self.notebooks.append(notebook)
+        self.unread += map(Unread, notebook.too_long)
+        if notebook.quiz_answers:
+            self.answered.append(Answered(file, notebook.quiz_answers))
+        for path, chunk in notebook.written_files.items():
+            made = file._replace(path=file.path.parent / path)
+            self.modules.append(Module(made, chunk, is_real=False))
+
+    def _add_other(self, file: File, content: bytes, text: str) -> None:
+        name = file.path.name
+        if re.search(r"^\[\[question\]\]", text, re.MULTILINE):  # the quiz itself
+            if re.search(r"^\W*answer\b", text, re.MULTILINE | re.IGNORECASE):
+                cause = f"{file.path} has answers among its questions: put them in answers.toml."
+                self.unread.append(Unread(cause, self._course.quizzes))
+            return
+        if self._is_script(text) and not name.lower().endswith(".md"):
+            return self._add_python(file, text)
+        if self._is_named_for_quiz(file):
+            self._add_sheet(file, content)
+        elif sheet := self._sheet_in(file, content):
+            self.answered.append(Answered(file, sheet.written, sheet))
+        self._search(file, text)
+
+    def _add_sheet(self, file: File, content: bytes) -> None:
+        quizzes, stems = self._course.quizzes, plain_stems(file.path.name)
+        named = (quiz for quiz in quizzes if plain_stems(f"{quiz}.toml")[0] in stems)
+        sheet = Sheet(content, quizzes.values(), str(file.path), default=next(named, ""))
+        self.answered.append(Answered(file, sheet.written, sheet))
+
+    def _sheet_in(self, file: File, content: bytes) -> Sheet | None:
+        """Any file is one, if it has a quiz's heading or answers half of its questions."""
+        quizzes = self._course.quizzes.values()
+        if not quizzes or len(content) > MAX_ANSWERS_BYTES or file.path.suffix.lower() in _DATA:
+            return None
+        sheet = Sheet(content, quizzes, str(file.path))
+        for quiz in quizzes:
+            least = 1 if quiz.id in sheet.named else max(len(quiz.questions) / 2, 2)
+            if len(sheet.answers(quiz)) >= least:
+                return sheet
+        return None
+
+    def _is_named_for_quiz(self, file: File) -> bool:
+        stem = plain_stems(file.path.name)[1]
+        if not self._course.quizzes or exercise_of(file.path.name, self._course):
+            return False
+        if kind_of(file.path.name) == "python":
+            return stem in ("answers", "quiz", "quiz_answers")
+        is_quiz = stem in (plain_stems(f"{quiz}.toml")[0] for quiz in self._course.quizzes)
+        says_so = bool(re.search(r"(?<![a-z])(answers?|quiz)(?![a-z])", stem))
+        return says_so or (is_quiz and file.path.suffix.lower() in (".toml", ".txt"))
+
+    def _add_document(self, file: File, text: str) -> None:
+        cause = f"{file.path} may hold answers, but is not plain text: hand in answers.toml."
+        if self._is_named_for_quiz(file) or self._sheet_in(file, text.encode()):
+            self.unread.append(Unread(cause, self._course.quizzes))
+        self._search(file, text)
+        if file.path.name == "link.html":  # Canvas's record of a web address
+            raise Refused("is a link, which is not followed")
+
+    def _search(self, file: File, text: str) -> None:
+        """Text that is not run may still be the work, or be named as if it were."""
+        exercise = exercise_of(file.path.name, self._course)
+        is_nameless = exercise and not self._course.names[exercise]
+        if not self._asked.isdisjoint(_DEFINITION.findall(text.replace("\0", ""))) or (
+            is_nameless and file.path.suffix.lower() not in _DATA
+        ):
+            self.documents.append(Module(file, Chunk(str(file.path), text)))
+        for quiz, written in assigned_answers([text], self._course).items():
+            if any(written.values()) and kind_of(file.path.name) == "document":
+                self.answered.append(Answered(file, {quiz: written}))
+
+    def _document_text(self, file: File, content: bytes) -> str:
+        if not file.path.suffix.lower().startswith(".htm"):
+            parts = self._opener.files(io.BytesIO(content), str(file.path))
+            texts = [part for part in parts if str(part.path) in _DOCUMENT_PARTS]
+            if not texts:
+                raise Refused("can't be read as code or answers: hand in plain files")
+            content = texts[0].read(min(self._rich_room, MAX_TEXT_BYTES))
+            self._rich_room -= len(content)
+        marked_up = re.sub(r"<(?:w:tab|text:tab|text:s)\b[^<>]*+>", " ", decode(content))
+        text = html.unescape(re.sub(r"<[^<>]*+>", "", _LINE_END.sub("\n", marked_up)))
+        return text.replace("\N{NO-BREAK SPACE}", " ")
+
+    def _learners_own(self, files: list[File]) -> Iterator[File]:
+        """Without the course's own files: a clone's solutions, lessons, and provided files."""
+        skipped = self._course_folders({file.path for file in files})
+        provided = defaultdict(list)
+        for name in map(PurePosixPath, self._course.provided):
+            provided[name.name].append(name.parts)
+        for file in files:
+            path = file.path
+            first_name = original_stem(path.stem) + path.suffix
+            parts = (*path.parts[:-1], first_name)
+            is_provided = any(
+                given[-len(parts) :] == parts or parts[-len(given) :] == given
+                for given in provided.get(first_name, ())
+            ) or any(path.parts[-len(given) :] == given for given in provided.get(path.name, ()))
+            is_lesson = path.parent.name == "lessons" and path.suffix == ".md"
+            is_given = is_provided or is_lesson or path.parts[-2:] == MANIFEST.parts
+            if not is_given and skipped.isdisjoint(path.parents):
+                yield file
+
+    def _course_folders(self, paths: set[PurePosixPath]) -> set[PurePosixPath]:
+        items = {*self._course.exercises, *self._course.quizzes}
+        secret = ("suites", "mistakes", "explanations")
+        solutions = {
+            path.parent.parent
+            for path in paths
+            if path.parent.name in secret and stem_of(path.name).removeprefix("test_") in items
+        }
+        skipped = {folder / name for folder in solutions for name in secret}
+        solutions = {folder for folder in solutions if "solution" in folder.name.lower()}
+        self.clones |= {folder.parent for folder in solutions}
+        public = {path.parent.parent for path in paths if path.parts[-2:] == MANIFEST.parts}
+        public |= {p.parent.parent for p in paths if p.parent.name == "quizzes" and p.stem in items}
+        unsure = {folder / "solutions" for folder in public} - solutions
+        for folder in sorted(unsure & {path.parent for path in paths}):
+            if self._course.exercises:  # a course of quizzes has only its key there
+                cause = f"{folder}/ was not marked, since it may be the course's own."
+                self.unread.append(Unread(cause))
+        for root in public | self.clones:
+            skipped.add(root / "quizzes" / "drills")
+            if root / "grader" / "__init__.py" in paths:  # the bundled course comes with all this
+                skipped |= {root / "grader", root / "docs", root / "tests"}
+        return skipped | solutions | unsure

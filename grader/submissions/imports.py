@@ -1,0 +1,110 @@
+"""Finds the learner's own modules and packages that the marked code imports."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+from pathlib import PurePosixPath
+
+from grader.course import Course
+from grader.sandbox.source import Chunk
+from grader.submissions.contents import Contents, Module
+from grader.submissions.names import home, is_backup, original_stem, stem_of
+from grader.submissions.python import RUN_INLINE, module_name
+
+_IMPORT = re.compile(
+    r"(?:^|[;:])[ \t]*+(?:from[ \t]++([\w.]++)[ \t]++import\b[ \t]*+"
+    r"(\([^()]*+\)|(?:\\\n|[^\n;#])*+)"
+    r"|import[ \t]++([\w., ]++))",
+    re.MULTILINE,
+)
+_BY_NAME = re.compile(r"import_module|__import__")
+
+
+class Helpers:
+    def __init__(self, contents: Contents, course: Course) -> None:
+        self.found: dict[str, Module] = {}
+        """By the name under which each is imported."""
+        self.rivals: dict[str, Module] = {}
+        """By that name, another file that has it, with other code."""
+        self._course = course
+        self._notebooks = {_parts(each.path)[-1]: each for each in contents.notebooks}
+        packages = (name.partition(".")[0] for name in course.manifest.packages)
+        self._installed = {*sys.stdlib_module_names, "numpy", *packages}
+        self._by_ending: dict[tuple[str, ...], list[Module]] = defaultdict(list)
+        for module in contents.modules:
+            renamed = module.path.with_name(f"{original_stem(stem_of(module.path.name))}.py")
+            for parts in {_parts(module.path), _parts(renamed)}:
+                for start in range(len(parts)):
+                    self._by_ending[parts[start:]].append(module)
+
+    def with_files_run(self, chunks: Sequence[Chunk], near: PurePosixPath) -> list[Chunk]:
+        """Puts what a cell runs with `%run -i`, or the notebook that it runs, before that cell."""
+        result: list[Chunk] = []
+        for chunk in chunks:
+            for name in dict.fromkeys(re.findall(re.escape(RUN_INLINE) + r"([\w.]+)", chunk.text)):
+                module, notebook = self._find(name, near), self._notebooks.get(name.split(".")[-1])
+                if module:
+                    self.found.setdefault(name, module)
+                run = [module.chunk] if module else notebook.whole() if notebook else []
+                result += [each._replace(fills_gaps=chunk.fills_gaps) for each in run]
+            result.append(chunk)
+        return result
+
+    def imported_by(self, chunks: Sequence[Chunk], near: PurePosixPath) -> dict[str, Module]:
+        """Directly or not. `near` is the file that the chunks come from."""
+        reached: dict[str, Module] = {}
+        pending = [(chunk.text, "", near) for chunk in chunks]
+        while pending:
+            text, package, path = pending.pop()
+            for name in self._names_in(text, package):
+                is_own = name.partition(".")[0] not in self._installed
+                if name in reached or name in self._course.exercises or not is_own:
+                    continue
+                if module := self.found.get(name) or self._find(name, path):
+                    reached[name] = self.found[name] = module
+                    inside = name if module.path.stem == "__init__" else name.rpartition(".")[0]
+                    pending.append((module.chunk.text, inside, module.path))
+        return reached
+
+    def _names_in(self, text: str, package: str) -> Iterator[str]:
+        """Any that may be a module's, with the packages above it."""
+        names = re.findall(r"""["']([\w.]++)["']""", text) if _BY_NAME.search(text) else []
+        for source, taken, plain in _IMPORT.findall(text):
+            names += re.findall(r"(?:^|,) *+([\w.]++)", plain)
+            if dots := len(source) - len(source.lstrip(".")):
+                above = package.split(".")[: max(package.count(".") + 2 - dots, 0)]
+                source = ".".join([*above, source[dots:]])
+            names += [source, *(f"{source}.{each}" for each in re.findall(r"\w+", taken))]
+        for name in names:
+            parts = [part for part in name.split(".") if part][:32]
+            parts = parts[1:] if parts[:1] == ["exercises"] else parts
+            yield from (".".join(parts[: end + 1]) for end in range(len(parts)))
+
+    def _find(self, name: str, near: PurePosixPath) -> Module | None:
+        """The nearest file whose path ends so. An LMS may have dropped its folders."""
+        parts = tuple(name.split("."))
+        flat = [each for each in self._by_ending.get(parts[-1:], ()) if each.file.upload]
+        modules = self._by_ending.get(parts) or flat
+        if not modules:
+            return None
+
+        def distance(module: Module) -> tuple[object, ...]:
+            shared = len(commonprefix([home(module.path).parts, home(near).parts]))  # noqa: RUF071
+            is_beside = module.path.parent == near.parent
+            depth, is_renamed = len(_parts(module.path)), _parts(module.path)[-1] != parts[-1]
+            order = (not is_beside, depth, -module.file.upload, is_renamed, module.is_real)
+            return is_backup(module.path), -shared, *order
+
+        nearest = min(modules, key=distance)
+        for other in modules:
+            if other.chunk.text.split() != nearest.chunk.text.split():
+                self.rivals[name] = other
+        return nearest
+
+
+def _parts(path: PurePosixPath) -> tuple[str, ...]:
+    """Those of a package are its folder's."""
+    name = module_name(path.parent / f"{stem_of(path.name)}.py")
+    return tuple(name.removesuffix(".__init__").split("."))
