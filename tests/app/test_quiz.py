@@ -67,10 +67,10 @@ async def test_a_kit_reveals_nothing_and_lets_an_answer_change(kit):
 
 
 async def test_damaged_answers_are_left_alone_or_set_aside_whole(workspace):
-    path, damaged = workspace.root / "answers.toml", "[numbers]\neven = bee\n"
+    path, damaged = workspace.root / "answers.toml", "[numbers]\0\0"
     path.write_text(damaged)
     async with studying(workspace, "numbers") as student:
-        await student.sees("can't be read", "line 2")
+        await student.sees("can't be read", "not plain text")
         await student.press("escape")
         assert path.read_text() == damaged
         await student.press("enter", "y")

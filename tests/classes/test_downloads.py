@@ -177,4 +177,4 @@ def test_of_a_file_that_was_uploaded_to_canvas_twice_the_later_is_marked(tmp_pat
         ada, bo = (entry.read(COURSE, entry.id) for entry in cohort.entries)
     assert ada.modules["parameters"][0].text == RIGHT
     assert ada.notes == ("parameters-1.py was marked, not parameters.py.",)
-    assert "differ" in bo.unreadable
+    assert "differ" in bo.doubts["parameters"]

@@ -80,8 +80,8 @@ def test_a_learner_starts_checks_packs_and_is_marked(tmp_path):
 
 def test_pack_says_that_damaged_answers_would_score_nothing(tmp_path):
     grader("start", tmp_path)
-    done = grader("pack", cwd=write_files(tmp_path, {"answers.toml": '[feedforward\nq1 = "c"'}))
-    assert (done.returncode, "not valid TOML" in done.stderr) == (2, True)
+    done = grader("pack", cwd=write_files(tmp_path, {"answers.toml": "[feedforward]\0"}))
+    assert (done.returncode, "not plain text" in done.stderr) == (2, True)
     assert "answers.toml" in zipfile.ZipFile(tmp_path / "submission.zip").namelist()
 
 
