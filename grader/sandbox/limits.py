@@ -35,6 +35,10 @@ class Overrun(Stopped):
     """It went past a limit."""
 
 
+class TimedOut(Overrun):
+    """It went past a limit on time."""
+
+
 class Interference(Exception):
     """The process was lost, or our own side failed, through no fault of the code in it."""
 

@@ -38,6 +38,14 @@ def drop_capabilities() -> None:
     _call("capset", (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)())
 
 
+def ptrace(request: int, thread: int, address: int, data: int) -> int:
+    ctypes.set_errno(0)  # -1 may also be a word that was read
+    result: int = _libc().ptrace(request, thread, address, data)
+    if result == -1 and ctypes.get_errno():
+        raise _error("ptrace")
+    return result
+
+
 def load_filter(instructions: bytes) -> None:
     program = _Program(len(instructions) // _INSTRUCTION_BYTES, instructions)
     _call("prctl", _PR_SET_SECCOMP, ctypes.c_ulong(_SECCOMP_MODE_FILTER), ctypes.byref(program))
@@ -47,10 +55,15 @@ def load_filter(instructions: bytes) -> None:
 def _libc() -> ctypes.CDLL:
     libc = ctypes.CDLL(None, use_errno=True)
     libc.prctl(_PR_GET_SECCOMP)  # a first call is slow: make it before the forks, not in each
+    libc.ptrace.argtypes, libc.ptrace.restype = [ctypes.c_long] * 4, ctypes.c_long
     return libc
 
 
 def _call(function: str, *arguments: object) -> None:
     if getattr(_libc(), function)(*arguments) != 0:
-        number = ctypes.get_errno()
-        raise OSError(number, f"{function}: {os.strerror(number)}")
+        raise _error(function)
+
+
+def _error(function: str) -> OSError:
+    number = ctypes.get_errno()
+    return OSError(number, f"{function}: {os.strerror(number)}")

@@ -24,7 +24,7 @@ class Settings:
     """Paths that stay unreadable even if they lie within an allowed package."""
     _: KW_ONLY
     service: str = "dispatcher"
-    """The module in `child` that answers requests: see `child.serving`."""
+    """The module that answers requests, by its name in `child` or in full: see `child.serving`."""
     options: Mapping[str, object] = field(default_factory=dict)
     """Keyword arguments for the service's `warm_up`."""
     optional_modules: tuple[str, ...] = ()

@@ -54,7 +54,7 @@ def check_folder(folder: str, limits: Limits, deleted_bytes: int = 0) -> None:
     """Raise `Overrun` if the code has put too much in its working folder."""
     count, size = 0, deleted_bytes
     for found in _contents(folder, 0):
-        if found.st_mtime != PROVIDED_MTIME:
+        if found.st_mtime != PROVIDED_MTIME and not stat.S_ISLNK(found.st_mode):
             count += 1
             size += found.st_size if stat.S_ISREG(found.st_mode) else 0
             if count > limits.folder_files:

@@ -1,44 +1,16 @@
-import textwrap
-from functools import partial
-
 import pytest
 
-from grader.course import load_course
-from grader.marking.runs import open_marker
-from grader.sandbox.settings import Confinement
-from grader.sandbox.source import Chunk
-from grader.submissions import Submission
-from support import COURSE, copy_course
+from sandbox.launching import RIGHTS, has_landlock, opened
+
+
+@pytest.fixture(scope="module", params=list(RIGHTS))
+def launcher(request):
+    """One for each way to confine."""
+    with opened(request.param) as launcher:
+        yield launcher
 
 
 @pytest.fixture(scope="module")
-def marker():
-    with open_marker(COURSE, (), Confinement.REQUIRED) as opened:
-        yield opened
-
-
-@pytest.fixture(scope="module")
-def impatient_marker(tmp_path_factory):
-    """With limits that make an endless loop a short wait."""
-    folder = tmp_path_factory.mktemp("course")
-    course = load_course(copy_course(folder, call_cpu_seconds=0.5, call_clock_seconds=1))
-    with open_marker(course, (), Confinement.REQUIRED) as opened:
-        yield opened
-
-
-def mark_first_module(marker, seed=1, **sources):
-    modules = {
-        name: [Chunk(f"exercises/{name}.py", textwrap.dedent(source))]
-        for name, source in sources.items()
-    }
-    return marker.mark_exercise(Submission("ada", modules), next(iter(sources)), seed)
-
-
-@pytest.fixture
-def mark(marker):
-    return partial(mark_first_module, marker)
-
-
-@pytest.fixture
-def mark_impatiently(impatient_marker):
-    return partial(mark_first_module, impatient_marker)
+def best():
+    """The way to confine that this machine would choose."""
+    return "landlock" if has_landlock() else "seccomp"

@@ -5,17 +5,17 @@ import os
 import re
 import site
 import sys
-import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, all_suffixes
 from importlib.util import find_spec, spec_from_file_location
 from pathlib import Path
 
+from grader.sandbox.child import warming
+from grader.sandbox.confine.access import INSTALL_FOLDERS
 from grader.sandbox.limits import MissingPackage
 from grader.sandbox.settings import Settings
 
-INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _STANDARD = Path(os.__file__).parent
 _FOR_DEVELOPERS = re.compile(
     r"all|full|complete|.*(test|dev|doc|lint|typ|bench|build|example|maint).*"
@@ -23,19 +23,27 @@ _FOR_DEVELOPERS = re.compile(
 """The names of extras that a package's users don't need."""
 
 
-def import_ahead(settings: Settings) -> None:
-    """Import here, once, what would otherwise cost each learner time and memory."""
+def prepare(settings: Settings) -> None:
+    """Before any package is imported."""
     if settings.packages or settings.any_package:
         for entry in list(sys.path):
             if Path(entry).name in INSTALL_FOLDERS:
                 site.addsitedir(entry)  # some packages work only through a .pth file
+        warming.choose_font_cache()
+
+
+def import_ahead(settings: Settings) -> None:
+    """Import here, once, what would otherwise cost each learner time and memory."""
     for name in settings.packages:
         try:
             importlib.import_module(name)
         except Exception as error:
             raise MissingPackage(f"{name} can't be imported ({error})") from error
+    if settings.packages:
+        warming.finish_importing(settings.packages)
     for name in settings.optional_modules:
-        _try_import(name)
+        with warming.if_it_works():
+            importlib.import_module(name)
 
 
 def importable(settings: Settings) -> set[Path]:
@@ -47,6 +55,8 @@ def importable(settings: Settings) -> set[Path]:
         allowed.update(path for folder in folders - standard for path in _installed(folder))
     elif settings.packages:
         allowed.update(_with_dependencies(settings.packages))
+    if settings.any_package or any(path.name == "matplotlib" for path in allowed):
+        warming.fill_font_cache()
     return allowed
 
 
@@ -59,11 +69,6 @@ def restrict_imports(allowed: set[Path]) -> None:
         finder = _UnlistedFolder(entry, None if Path(entry) in allowed else names)
         sys.path_importer_cache[entry] = finder
     sys.dont_write_bytecode = True
-
-
-def _try_import(name: str) -> None:
-    with suppress(Exception, SystemExit), warnings.catch_warnings(action="ignore"):
-        importlib.import_module(name)
 
 
 def _imported() -> Iterator[Path]:

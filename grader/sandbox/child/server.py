@@ -30,8 +30,8 @@ from typing import NoReturn
 from grader.sandbox import linux, scratch, usage
 from grader.sandbox.child import libraries, refusals, shims
 from grader.sandbox.child.serving import Service
+from grader.sandbox.confine import choice
 from grader.sandbox.confine.access import Access, find_access
-from grader.sandbox.confine.choice import METHODS, partial_method
 from grader.sandbox.confine.method import Method
 from grader.sandbox.limits import (
     MAX_OPEN_FILES,
@@ -46,6 +46,8 @@ from grader.sandbox.settings import Confinement, Settings
 
 _STACK_BYTES = 8 * 2**20
 _MAX_DESCRIPTOR = 1024
+_TRIAL_SECONDS = 60
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
 
 
 def main() -> None:
@@ -98,9 +100,13 @@ class _Learner:
     exit_code: int | None = None
     cpu_seconds: float = 0.0
     overrun: str | None = None
+    requests: int | None = None
+    """A pipe on which it asks for signals to be sent to its programs."""
 
 
 class _Server:
+    method: Method
+
     def __init__(self, settings: Settings, root: str) -> None:
         self._settings, self._root = settings, root
         self._learners: dict[int, _Learner] = {}
@@ -115,39 +121,46 @@ class _Server:
         self._choose_method(access)
         libraries.restrict_imports(importable)
         if self.method.name:
-            shims.install()
+            shims.install(bool(access.programs))
             refusals.ACCESS = access
         gc.freeze()  # else each child's first collection would copy every page
 
     def _choose_method(self, access: Access) -> None:
         """The first way to confine that is seen to work here."""
         reasons = []
-        for name, make in METHODS.items():
-            try:
-                self.method: Method = make(access, self._settings)
-                linux.drop_capabilities()
-                self._try_method(access)
+        for label, make in choice.WHOLE.items():
+            if not (reason := self._try_method(make, access)):
                 return
-            except Exception as error:
-                reasons.append(f"{name}: {getattr(error, 'strerror', None) or error}")
+            reasons.append(f"{label}, {reason}")
         if self._settings.confinement is Confinement.REQUIRED:
             raise CannotConfine("; ".join(reasons))
-        self.method = partial_method(access, self._settings)
+        if all(self._try_method(make, access) for make in choice.PARTIAL):
+            self.method = Method(b"")
 
-    def _try_method(self, access: Access) -> None:
+    def _try_method(self, make: choice.Maker, access: Access) -> str | None:
+        """What is wrong with it, if anything."""
         folder = Path(self._root, "trial")
         folder.mkdir(exist_ok=True)
         ours, theirs = socket.socketpair()
-        with ours:
+        try:
+            self.method = make(access, self._settings)
+            linux.drop_capabilities()
             trial = partial(self._become_trial, access, str(folder))
-            pid = self._start_learner(trial, str(folder), theirs.detach())
+            self._start_learner(trial, str(folder), theirs.detach())
+            deadline = time.monotonic() + _TRIAL_SECONDS
             while not self._wait_for(ours):
-                pass
+                if time.monotonic() > deadline:
+                    return "a trial process hung"
             problem = ours.recv(2**12).decode()
-            self._end(pid)
-        scratch.remove(str(folder))
-        if problem != "none":
-            raise CannotConfine(problem or "a trial process died")
+            return None if problem == "none" else problem or "a trial process died"
+        except Exception as error:
+            return getattr(error, "strerror", None) or str(error)
+        finally:
+            ours.close()
+            theirs.close()
+            for pid in list(self._learners):
+                self._end(pid)
+            scratch.remove(str(folder))
 
     def _become_trial(self, access: Access, folder: str, descriptor: int) -> NoReturn:
         try:
@@ -157,7 +170,8 @@ class _Server:
                 Path(sample).open("rb").close()
             with suppress(PermissionError):
                 Path(self._root, "settings").open("rb").close()
-                raise CannotConfine("it does not keep files hidden")
+                if self.method.name:
+                    raise CannotConfine("files are not kept hidden")
             os.write(descriptor, b"none")
         except Exception as error:
             os.write(descriptor, str(error).encode())
@@ -215,12 +229,28 @@ class _Server:
     def _wait_for(self, connection: socket.socket) -> bool:
         """Whether it became readable within a tick. Meanwhile, see to the children."""
         wakers = self.method.wakers()
-        ready = select.select([connection.fileno(), *wakers], [], [], TICK_SECONDS)[0]
+        asking = {each.requests: pid for pid, each in self._learners.items() if each.requests}
+        ready = select.select([connection.fileno(), *wakers, *asking], [], [], TICK_SECONDS)[0]
+        for descriptor in ready:
+            if descriptor in asking:
+                self._pass_on_signal(asking[descriptor], descriptor)
+            elif descriptor in wakers:
+                os.read(descriptor, 2**12)
         if ready != [connection.fileno()]:
-            for waker in set(ready) & set(wakers):
-                os.read(waker, 2**12)
             self._reap(-1, os.WNOHANG)
         return connection.fileno() in ready
+
+    def _pass_on_signal(self, leader: int, pipe: int) -> None:
+        request = os.read(pipe, shims.SIGNAL_REQUEST.size)
+        if len(request) < shims.SIGNAL_REQUEST.size:
+            os.close(pipe)
+            self._learners[leader].requests = None
+            return
+        pid, number = shims.SIGNAL_REQUEST.unpack(request)
+        # Never the process itself, by any thread's id: its death would seem to come from outside.
+        if pid != leader and pid in usage.process_group(leader) and number in _ENDING_SIGNALS:
+            with suppress(OSError):
+                os.kill(pid, number)
 
     def _reap(self, which: int, options: int) -> None:
         """Take news of children until there is none, or for a tick if it is not to block."""
@@ -230,9 +260,10 @@ class _Server:
                 pid, status, used = os.wait4(which, options | linux.WAIT_ALL)
                 if not pid:
                     return
+                self.method.attend(pid, status)
                 if os.WIFSTOPPED(status):
-                    self.method.resume(pid, status)
-                elif learner := self._learners.get(pid):
+                    continue
+                if learner := self._learners.get(pid):
                     learner.exit_code = os.waitstatus_to_exitcode(status)
                     learner.cpu_seconds = used.ru_utime + used.ru_stime
                     _kill_group(pid)
@@ -257,11 +288,15 @@ class _Server:
         self, become: Callable[[int], NoReturn], folder: str, descriptor: int
     ) -> int:
         self.method.before_fork()
+        requests, *self._asking = os.pipe() if self._settings.programs else [None]
         pid = self._fork(become, descriptor)
-        self._learners[pid] = _Learner(folder)
+        self._learners[pid] = _Learner(folder, requests=requests)
+        for pipe in self._asking:
+            os.close(pipe)
         with suppress(OSError):  # the child does the same, and may be dead by now
             os.setpgid(pid, pid)
-        self.method.adopt(pid, folder)
+        with suppress(ProcessLookupError):
+            self.method.adopt(pid, folder)
         return pid
 
     def _end(self, pid: int) -> _Learner:
@@ -269,6 +304,8 @@ class _Server:
             _kill_group(pid)
         self._reap(-pid, 0)
         self.method.release(pid)
+        if requests := self._learners[pid].requests:
+            os.close(requests)
         return self._learners.pop(pid)
 
     def _fork(self, become: Callable[[int], NoReturn], descriptor: int) -> int:
@@ -305,11 +342,13 @@ class _Server:
         self.method.restrict_files(folder)
         os.dup2(1, 2)
         first = 3
-        for kept in sorted([descriptor, *self.method.kept_descriptors]):
+        for kept in sorted([descriptor, *self._asking, *self.method.kept_descriptors]):
             os.closerange(first, kept)
             first = kept + 1
         os.closerange(first, _MAX_DESCRIPTOR)
         os.set_inheritable(descriptor, False)
+        for pipe in self._asking:
+            shims.signal_through_server(pipe)
         for kind, limit in self._limits.items():
             resource.setrlimit(kind, (limit, limit))
         self.method.restrict_calls()

@@ -1,7 +1,7 @@
 """The life of a learner's process, whether it was forked or spawned.
 
-A service is a module of this package with a function `warm_up`, which is called once before
-anything is confined, and a class `Handler`, of which one is made before the forks.
+A service is a module of this package. It is imported first, then the allowed packages. Then its
+function `warm_up` is called, and one of its class `Handler` is made, all before the forks.
 """
 
 import importlib
@@ -33,8 +33,10 @@ class Service:
 
     def __init__(self, settings: Settings) -> None:
         del sys.argv[1:]
+        libraries.prepare(settings)
+        name = settings.service
+        module = importlib.import_module(name if "." in name else f"{__package__}.{name}")
         libraries.import_ahead(settings)
-        module = importlib.import_module(f"{__package__}.{settings.service}")
         module.warm_up(**settings.options)
         self._received = bytearray()
         self._handler: Handler = module.Handler(self._send, self._receive)

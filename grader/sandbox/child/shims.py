@@ -3,17 +3,25 @@
 This is for convenience only: code that goes round these meets the refusal itself.
 """
 
+import ctypes
 import errno
+import mmap
 import os
 import shutil
+import struct
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from grader.sandbox.confine.access import is_within
 
+SIGNAL_REQUEST = struct.Struct("ii")
+"""A pid and a signal's number."""
 
-def install() -> None:
+
+def install(programs: bool) -> None:
+    if programs:
+        _share_locks_without_files()
     for name, fallback in _FALLBACKS.items():
         real = getattr(os, name)
         shim = _falling_back(real, *fallback)
@@ -21,6 +29,38 @@ def install() -> None:
         for kind in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             if real in kind:
                 kind.add(shim)
+
+
+def signal_through_server(pipe: int) -> None:
+    """`subprocess` and `multiprocessing` stop what they started. The server checks that it is."""
+
+    def kill(pid: int, number: int, /) -> None:
+        try:
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except OSError:  # it is no child of this process
+            raise PermissionError(errno.EPERM, os.strerror(errno.EPERM)) from None
+        os.write(pipe, SIGNAL_REQUEST.pack(pid, number))
+
+    os.kill = kill
+
+
+def _share_locks_without_files() -> None:
+    """`multiprocessing` keeps its locks in /dev/shm, which all learners would have in common."""
+    import _multiprocessing
+    import multiprocessing
+
+    real: Any = _multiprocessing.SemLock
+    initialise = ctypes.CDLL(None).sem_init
+    pages = []
+
+    def make(kind: int, value: int, most: int, name: str, unlink: bool) -> Any:
+        pages.append(ctypes.c_char.from_buffer(mmap.mmap(-1, mmap.PAGESIZE)))
+        initialise(ctypes.byref(pages[-1]), 1, value)
+        return real._rebuild(ctypes.addressof(pages[-1]), kind, most, None)
+
+    vars(make).update(SEM_VALUE_MAX=real.SEM_VALUE_MAX, _rebuild=real._rebuild)
+    vars(_multiprocessing)["SemLock"] = make
+    multiprocessing.set_start_method("fork", force=True)  # the others need a socket or a name
 
 
 def _falling_back(

@@ -13,7 +13,7 @@ OWN_PROC_FILES = ("maps", "status", "stat", "statm", "cgroup")
 """Of `/proc/self`."""
 
 _GRADER = Path(__file__).resolve().parents[2]
-_INSTALL_FOLDERS = ("site-packages", "dist-packages")
+INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _SYSTEM_FILES = """
     /dev/null /dev/zero /dev/random /dev/urandom /etc/ld.so.cache /etc/mime.types /etc/os-release
     /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu /sys/kernel/mm/transparent_hugepage
@@ -28,6 +28,8 @@ class Access:
 
     readable: frozenset[str]
     """Files and whole trees, by their real paths."""
+    listable: frozenset[str]
+    """Trees in which only the names may be read."""
     programs: frozenset[str]
     root: str
     """Holds all working folders."""
@@ -36,8 +38,10 @@ class Access:
 
     def may_read(self, path: str, folder: str) -> bool:
         """`path` is a real path, with no link or `..` in it."""
-        if is_within(path, self.root):
-            return is_within(path, folder)
+        if is_within(path, folder):
+            return True
+        if any(is_within(path, tree) for tree in self.listable) and Path(path).is_dir():
+            return True
         while path and path not in self.readable:
             path = path.rpartition("/")[0]
         return bool(path)
@@ -54,18 +58,20 @@ def find_access(settings: Settings, importable: set[Path], root: str) -> Access:
     programs = set(_programs(settings.programs))
     roots = {*importable, *map(Path, (*_SYSTEM_FILES.split(), *settings.readable))}
     roots |= {Path(sys.base_prefix, "share/zoneinfo"), *map(Path, programs)}  # conda's zones
-    if programs:  # by which a second Python finds its packages
+    listable: set[str] = set()
+    if os.path.realpath(sys.executable) in programs:  # a second Python must find its modules
         roots.add(Path(sys.executable).parents[1] / "pyvenv.cfg")
+        listable = {os.path.realpath(entry) for entry in sys.path if Path(entry) in importable}
     if cache := os.environ.get("MPLCONFIGDIR"):
         roots.add(Path(cache))
     roots = {path.resolve() for path in roots}
     hidden = {_GRADER, Path(root), *(Path(secret).resolve() for secret in settings.secrets)}
-    hidden |= {Path(os.__file__).resolve().with_name(name) for name in _INSTALL_FOLDERS} - roots
+    hidden |= {Path(os.__file__).resolve().with_name(name) for name in INSTALL_FOLDERS} - roots
     readable = {str(path) for top in roots for path in _around(top, hidden)}
     readable.update(_shared_libraries(roots))
     packages = sorted(path / "__init__.py" for path in importable)
     samples = (os.__file__, *(str(p) for p in packages if str(p.parent) in readable and p.exists()))
-    return Access(frozenset(readable), frozenset(programs), root, samples)
+    return Access(frozenset(readable), frozenset(listable), frozenset(programs), root, samples)
 
 
 def _programs(names: Iterable[str]) -> Iterator[str]:

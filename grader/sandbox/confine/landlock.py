@@ -43,6 +43,7 @@ class Landlock(Method):
         self._shared.allow("/proc", rules=FSAccess.READ_FILE)
         for path in access.readable:
             _allow_reading(self._shared, path)
+        self._shared.allow(*access.listable, rules=FSAccess.READ_DIR)
         self._shared.allow(*access.programs, rules=FSAccess.READ_FILE | FSAccess.EXECUTE)
         self._on_null = self._working & FSAccess.all_file()
         self._shared.allow(os.devnull, rules=self._on_null)

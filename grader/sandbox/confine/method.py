@@ -28,11 +28,11 @@ class Method:
             linux.load_filter(self._filter)
 
     def wakers(self) -> list[int]:
-        """Descriptors that become readable when a child has stopped, and needs `resume`."""
+        """Descriptors that become readable when a child has stopped, and needs `attend`."""
         return []
 
-    def resume(self, thread: int, status: int) -> None:
-        """In the server, with a status from `wait`."""
+    def attend(self, thread: int, status: int) -> None:
+        """In the server, with each status that `wait` gives."""
 
     def release(self, pid: int) -> None:
         """In the server, once the child is gone."""

@@ -27,7 +27,7 @@ _SOCKET_TYPE_MASK = 0xF
 # each call that sends a signal, so that a fatal one is known to have come from outside; and
 # those that make links or devices or change a mode or a time, which Landlock doesn't all govern.
 _FREE = """
-    read readv pread64 preadv write writev pwrite64 pwritev sendto recvfrom close close_range
+    read readv pread64 preadv write writev pwrite64 pwritev sendto recvfrom
     lseek _llseek dup dup2 dup3 pipe pipe2 ftruncate ftruncate64 chdir fchdir getcwd
     stat lstat fstat newfstatat statx stat64 lstat64 fstat64 fstatat64 statfs fstatfs
     access faccessat faccessat2 readlink readlinkat getdents getdents64
@@ -52,16 +52,37 @@ _FCNTL = "F_GETFD F_SETFD F_GETFL F_DUPFD F_DUPFD_CLOEXEC F_GETLK F_SETLK F_SETL
 _IOCTL = (termios.TCGETS, termios.TIOCGWINSZ, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO)
 
 
-def compiled_filter(programs: bool, file_rules: list[Rule] | None = None) -> bytes:
-    """The allow-list as a BPF program, which each process can load at little cost.
+def plain_filter(programs: bool) -> bytes:
+    """Leaves it to Landlock which files the calls may reach."""
+    return _compiled([*_rules(programs), *_file_rules(programs)])
 
-    `file_rules` replace those for the calls that take a path, which otherwise rely on Landlock.
-    """
+
+def brokered_filter(programs: bool, traced: list[str], channel: int) -> bytes:
+    """Stops the `traced` calls for the tracer. With no tracer, they fail."""
+    return _compiled(
+        [
+            *_rules(programs),
+            *((pyseccomp.TRACE(0), name) for name in traced),
+            (ALLOW, "recvmsg"),
+            # Starting a program closes all other descriptors, but it will need this one.
+            (ALLOW, "close", Arg(0, pyseccomp.NE, channel)),
+            (ERRNO(errno.ENOSYS), "close_range"),
+        ]
+    )
+
+
+def number_of(call: str) -> int:
+    """Negative if this kind of CPU has no such call."""
+    return int(pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, call))
+
+
+def _compiled(allowed: list[Rule]) -> bytes:
+    """A BPF program, which each process can load at little cost."""
     rules = pyseccomp.SyscallFilter(ERRNO(errno.EPERM))
     with suppress(OSError):  # from libseccomp 2.5: a tree, which the kernel loads sooner
         rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, 2)
-    for action, name, *conditions in (*_rules(programs), *(file_rules or _file_rules(programs))):
-        if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) >= 0:  # exists on this CPU
+    for action, name, *conditions in allowed:
+        if number_of(name) >= 0:
             rules.add_rule(action, name, *conditions)
     with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
@@ -98,7 +119,7 @@ def _file_rules(programs: bool) -> Iterator[Rule]:
             yield ALLOW, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, mode)
     for name, mode in (("mkdir", 1), ("mkdirat", 2)):  # we must be able to look inside
         yield ALLOW, name, Arg(mode, MASKED_EQ, stat.S_IRWXU, stat.S_IRWXU)
-    for name in ("creat", "unlink", "unlinkat", "rmdir", "rename", "renameat"):
+    for name in "close close_range creat unlink unlinkat rmdir rename renameat".split():  # noqa: SIM905
         yield ALLOW, name
     yield ALLOW, "renameat2", Arg(4, MASKED_EQ, 0xFFFFFFFF & ~_RENAME_NOREPLACE, 0)
     if programs:

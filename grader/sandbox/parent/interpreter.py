@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from grader.sandbox.limits import ONE_THREAD
 from grader.sandbox.settings import Settings
 
@@ -37,7 +39,6 @@ def start_python(
 ) -> subprocess.Popen[bytes]:
     """Runs `main` of a module in `child`, with the root of its working folders as HOME."""
     here = Path.cwd()
-    # A script's folder and the current one are on the path by accident of how we were started.
     path = [entry for entry in sys.path if entry and not _is_same(Path(entry), here)]
     path.append(str(Path(__file__).parents[3]))
     code = f"import sys; sys.path[:] = sys.argv[1:]; from {_CHILD}.{module} import main; main()"
@@ -47,6 +48,10 @@ def start_python(
         name: os.environ[name] for name in _PASSED_ON if name in os.environ
     }
     environment |= {"HOME": str(root), "TMPDIR": str(root), "PATH": _search_path(settings)}
+    if settings.packages or settings.any_package:
+        environment["MPLCONFIGDIR"] = str(platformdirs.user_cache_path("grader") / "matplotlib")
+    if sys.platform == "win32":
+        environment |= dict.fromkeys(("USERPROFILE", "TEMP", "TMP"), str(root))
     return subprocess.Popen(
         [python, "-S", "-P", "-c", code, *map(os.path.abspath, path)],
         stdin=stdin,

@@ -2,7 +2,7 @@
 
 import time
 
-from grader.sandbox.limits import Interference, Limits, Overrun
+from grader.sandbox.limits import Interference, Limits, TimedOut
 
 _STARVED_FACTOR = 20
 _MAX_STRETCH = 20.0
@@ -53,7 +53,7 @@ class Meter:
         self._call_watched += min(watched, age)
 
     def check_call(self) -> None:
-        """Raise `Overrun` if this call, or the exercise, has gone past a limit."""
+        """Raise `TimedOut` if this call, or the exercise, has gone past a limit."""
         self._check(call=True)
         if self._call_watched > _STARVED_FACTOR * self._stretch * self.limits.call_clock_seconds:
             raise Interference("the machine is too busy to run the code")
@@ -65,7 +65,7 @@ class Meter:
         if self._overrun(call):
             self._stretch = max(self._stretch, slowness())
             if reason := self._overrun(call):
-                raise Overrun(reason)
+                raise TimedOut(reason)
 
     def _overrun(self, call: bool) -> str | None:
         limits = self.limits
