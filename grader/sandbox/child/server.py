@@ -288,11 +288,12 @@ class _Server:
         self, become: Callable[[int], NoReturn], folder: str, descriptor: int
     ) -> int:
         self.method.before_fork()
-        requests, *self._asking = os.pipe() if self._settings.programs else [None]
+        pipe = os.pipe() if self._settings.programs else ()
+        self._asking = pipe[1:]
         pid = self._fork(become, descriptor)
-        self._learners[pid] = _Learner(folder, requests=requests)
-        for pipe in self._asking:
-            os.close(pipe)
+        self._learners[pid] = _Learner(folder, requests=pipe[0] if pipe else None)
+        for end in self._asking:
+            os.close(end)
         with suppress(OSError):  # the child does the same, and may be dead by now
             os.setpgid(pid, pid)
         with suppress(ProcessLookupError):

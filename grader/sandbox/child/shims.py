@@ -5,6 +5,7 @@ This is for convenience only: code that goes round these meets the refusal itsel
 
 import ctypes
 import errno
+import importlib
 import mmap
 import os
 import shutil
@@ -46,10 +47,10 @@ def signal_through_server(pipe: int) -> None:
 
 def _share_locks_without_files() -> None:
     """`multiprocessing` keeps its locks in /dev/shm, which all learners would have in common."""
-    import _multiprocessing
     import multiprocessing
 
-    real: Any = _multiprocessing.SemLock
+    native = importlib.import_module("_multiprocessing")
+    real = native.SemLock
     initialise = ctypes.CDLL(None).sem_init
     pages = []
 
@@ -59,7 +60,7 @@ def _share_locks_without_files() -> None:
         return real._rebuild(ctypes.addressof(pages[-1]), kind, most, None)
 
     vars(make).update(SEM_VALUE_MAX=real.SEM_VALUE_MAX, _rebuild=real._rebuild)
-    vars(_multiprocessing)["SemLock"] = make
+    vars(native)["SemLock"] = make
     multiprocessing.set_start_method("fork", force=True)  # the others need a socket or a name
 
 

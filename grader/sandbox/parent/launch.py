@@ -17,6 +17,21 @@ from grader.sandbox.parent.spawner import Spawner
 from grader.sandbox.settings import Confinement, Settings
 
 
+_WAYS_ON = {
+    "win32": "run `wsl --install` once, then install and run grader in its Ubuntu",
+    "darwin": "install and run grader in a Linux container, such as\n"
+    '`docker run --rm -it -v "$PWD":/work -w /work python:3 bash`',
+    "linux": "install libseccomp (`apt-get install libseccomp2`), on a host that has Landlock\n"
+    "or lets a process trace its children",
+}
+HOW_TO_GO_ON = (
+    "To check your own work, use `grader check`.\n"
+    f"To mark other people's, {_WAYS_ON.get(sys.platform, 'use a Linux host')}.\n"
+    "If you trust the code, pass --unconfined: it can then reach your files."
+)
+"""For the message that goes with `CannotConfine`."""
+
+
 class _Starter(Protocol):
     def wait_until_ready(self) -> str | None: ...
 
