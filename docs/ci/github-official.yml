@@ -15,10 +15,10 @@ jobs:
   marks:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install grader
@@ -32,7 +32,7 @@ jobs:
         run: >-
           grader run --class class --course .
           --json marks/report.json --csv marks/marks.csv --html marks/pages
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: marks

@@ -24,10 +24,16 @@ def gradescope(
     ] = False,
 ) -> None:
     """Build the zip for a Gradescope autograder."""
-    from grader.course import load_course
+    from grader.api import WarmMarker
     from grader.lms.autograder import build_autograder
+    from grader.results import total_marks
+    from grader.run.overwriting import check_outside_course
 
-    points = build_autograder(load_course(course), only or (), output, unconfined=unconfined)
+    # A broken course is found now, not by the first learner.
+    with WarmMarker(course, only or (), unconfined=True) as marker:
+        check_outside_course(output, marker.course)
+        build_autograder(marker.course, marker.only, output, unconfined=unconfined)
+    points = total_marks(item.points for item in marker.items)
     typer.echo(
         f"Wrote {output}. It holds the solutions, so keep it from learners.\n"
         f"Upload it under Configure Autograder, in an assignment worth {marks(points)} points, "

@@ -1,120 +1,103 @@
-"""Fills grades into a roster. A person is matched by an id, never by a likeness of names."""
+"""Fills grades into a roster, and says what it replaced and whom it left out."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from grader.lms.cohort import Entry, Person, Scheme
-from grader.lms.roster import Member, Roster, plain
+from grader.files import write_atomically
+from grader.lms.columns import plain
+from grader.lms.handins import HandIn
+from grader.lms.roster import Member, Roster
+from grader.lms.table import Row
 from grader.reports.class_lines import section
-from grader.reports.csv_report import as_text, write_rows
+from grader.reports.csv_report import as_text
 from grader.reports.terminal import Line
 from grader.results import SubmissionResult
 from grader.text import counted, marks, one_line
 
-_STAFF_TEXT = ("feedback comments", "notes")  # imported along with the grades, so left as it is
-_EXCUSED = "EX"
+_STAFF_TEXT = ("feedback comments", "notes", "feedback to learner", "grading notes")
+"""Imported along with the grades, so left as it is."""
+_EXCUSED = ("ex", "excused", "exempt", "exempted")
+_NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress", "ready to post")
+_Scores = dict[str, tuple[float | None, float]]
 
 
 class Gradebook:
     """People are matched before the marking, so that a wrong roster costs no time."""
 
-    def __init__(self, roster: Roster, entries: Sequence[Entry]) -> None:
+    def __init__(self, roster: Roster, handins: Sequence[HandIn]) -> None:
         self._roster = roster
-        self._rows: dict[str, set[int]] = {entry.id: set() for entry in entries}
+        self._rows: dict[str, list[Member]] = {handin.id: [] for handin in handins}
         self._strangers: list[str] = []
-        directory = _Directory(roster.members)
-        for entry in entries:
-            for person in entry.people:
-                numbers, problem = directory.find(person)
-                self._rows[entry.id] |= numbers
+        self._by_name = 0
+        for handin in handins:
+            for person in handin.people:
+                members, problem = roster.find(person)
+                self._rows[handin.id] += members
+                self._by_name += bool(members and person.by_name)
                 if problem:
-                    who = f" ({person.keys[0][1]})" if len(entry.people) > 1 else ""
-                    self._strangers.append(one_line(f"{entry.id}{who}: {problem}"))
+                    who = f" ({person.keys[0][1]})" if handin.people[1:] and person.keys else ""
+                    self._strangers.append(one_line(f"{handin.id}{who}: {problem}"))
         if not any(self._rows.values()):
             raise roster.problem(f"it matches no submission. {self._strangers[0]}")
 
     def write(self, results: Iterable[SubmissionResult], path: Path) -> list[Line]:
-        """Gives what to tell the instructor: what was filled in, and who was left out."""
+        """Gives what to tell the instructor."""
         roster = self._roster
-        shares: dict[int, dict[str, tuple[float | None, float]]] = defaultdict(dict)
+        scores: dict[Member, _Scores] = defaultdict(dict)
         for result in results:
-            for number in self._rows[result.id]:
-                shares[number][result.id] = result.score, result.max_score
-        left = [
-            one_line(f"{member.name} ({member.keys[-1][1]}): {reason}".lstrip())
-            for number, member in enumerate(roster.members)
-            if (reason := _fill(member, roster.column, shares[number]))
-        ]
-        write_rows(_as_written(roster), path, roster.encoding)
-        out_of = roster.members[0].out_of
-        scale = f"scaled to {marks(out_of)}" if out_of else "unscaled: the roster gives no maximum"
-        column = roster.header[roster.column].strip()
-        filled = counted(len(roster.members) - len(left), "grade")
+            for member in self._rows[result.id]:
+                scores[member][result.id] = result.score, result.max_score
+        left, replaced = [], []
+        for member in roster.members:
+            before = member.cells[roster.column].strip()
+            grade = _grade(member, before, scores[member])
+            if isinstance(grade, str):
+                kept = "" if plain(before) in (*_NO_GRADE, *_EXCUSED) else f"; {before} stays"
+                left.append(one_line(f"{member}: {grade}{kept}"))
+            elif not self._is_same(before, grade):
+                now = member.cells[roster.column] = roster.table.cell(grade)
+                if plain(before) not in _NO_GRADE:
+                    replaced.append(one_line(f"{member}: {before} → {now}"))
+        write_atomically(path, roster.table.written(self._as_text()))
         return [
+            *section("Grades that were replaced", replaced),
             *section("Submissions that were not matched in the roster", self._strangers),
             *section("Rows of the roster that were left as they were", left),
             Line(""),
-            Line(one_line(f'Filled {filled} into "{column}", {scale}.')),
+            Line(one_line(self._summary(len(roster.members) - len(left)))),
         ]
 
+    def _is_same(self, cell: str, grade: float) -> bool:
+        with suppress(ValueError):
+            return marks(self._roster.table.number(cell)) == marks(grade)
+        return False
 
-def _fill(member: Member, column: int, scores: dict[str, tuple[float | None, float]]) -> str:
-    """Gives the reason why the row was not filled in, if so."""
-    if member.cells[column].strip().upper() == _EXCUSED:
+    def _summary(self, filled: int) -> str:
+        out_of = self._roster.members[0].out_of
+        scale = (
+            f"scaled to {marks(out_of)}"
+            if out_of
+            else "unscaled: the roster gives no maximum, so give it with --out-of if it differs"
+        )
+        named = f" {self._by_name:,} were matched by full name." if self._by_name else ""
+        return f'Filled {counted(filled, "grade")} into "{self._roster.title}", {scale}.{named}'
+
+    def _as_text(self) -> Iterator[Row]:
+        table = self._roster.table
+        is_staffs = [plain(name) in _STAFF_TEXT for name in table.header]
+        for row in table.rows:
+            yield [cell if own else as_text(cell) for cell, own in zip(row, is_staffs, strict=True)]
+
+
+def _grade(member: Member, before: str, scores: _Scores) -> float | str:
+    """Or else the reason why the row gets none."""
+    if plain(before) in _EXCUSED:
         return "excused"
     if len(scores) != 1:
         return f"several submissions match: {', '.join(scores)}" if scores else "no submission"
     ((score, most),) = scores.values()
     if score is None:
         return "the submission has no mark"
-    member.cells[column] = marks(score * (member.out_of or most) / most)
-    return ""
-
-
-def _as_written(roster: Roster) -> Iterator[list[str]]:
-    is_staffs = [plain(name) in _STAFF_TEXT for name in roster.header]
-    yield roster.header
-    for row in roster.rows:
-        yield [cell if own else as_text(cell) for cell, own in zip(row, is_staffs, strict=True)]
-
-
-class _Directory:
-    def __init__(self, members: Sequence[Member]) -> None:
-        self._members = members
-        self._by_key: dict[tuple[Scheme, str], set[int]] = defaultdict(set)
-        self._by_group: dict[tuple[str, ...], set[int]] = defaultdict(set)
-        for number, member in enumerate(members):
-            for scheme, value in member.keys:
-                self._by_key[scheme, _folded(value)].add(number)
-            if member.group:
-                self._by_group[_words(member.group)].add(number)
-        self._schemes = {scheme for scheme, _ in self._by_key}
-
-    def find(self, person: Person) -> tuple[set[int], str]:
-        """The person's row, or a Moodle group's rows; or else why there is none."""
-        if self._schemes.isdisjoint(scheme for scheme, _ in person.keys):
-            hint = " (for a Moodle download, use the grading worksheet)" if person.name else ""
-            return set(), f"the roster has no ids of this kind{hint}"
-        if group := self._by_group.get(_words(person.name)):
-            return group, ""
-        found = {n for scheme, value in person.keys for n in self._by_key[scheme, _folded(value)]}
-        if len(found) != 1:
-            return set(), "it fits several rows" if found else "no row has this id"
-        # Moodle numbers groups and participants separately, but names their folders alike.
-        name = self._members[min(found)].name
-        if person.name and name and set(_words(name)).isdisjoint(_words(person.name)):
-            return set(), f"the row with this number is that of {name}"
-        return found, ""
-
-
-def _folded(text: str) -> str:
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return re.sub(r"^(\d+)\.0+$", r"\1", folded)  # a spreadsheet may have made 101 into 101.0
-
-
-def _words(name: str) -> tuple[str, ...]:
-    """Moodle drops quotation marks and the like from a name to make it a file's."""
-    return tuple(filter(None, (re.sub(r"\W", "", word) for word in plain(_folded(name)).split())))
+    return "the grade is locked" if member.locked else score * (member.out_of or most) / most

@@ -10,12 +10,15 @@ from typing import NamedTuple
 from zipfile import ZipFile, ZipInfo
 
 from grader.errors import UsageError
-from grader.submissions import Unreadable
+from grader.submissions import Unreadable, may_be_work, stem_of
 from grader.submissions.archives import Opener, member_files, member_name, read_member
-from grader.submissions.files import File, folder_files, single_file
+from grader.submissions.files import File, folder_files, is_clutter, single_file
 
 MAX_CLASS_INDEX_BYTES = 48 * 2**20
 """For the zip's list of contents: room for about 300,000 files."""
+MAX_CLASS_TAR_BYTES = 4 * 2**30
+"""For what a tar unpacks to. It is copied to a temporary file, since it has no index."""
+_SETTINGS = ("pyproject.toml", "grader.toml", "course.toml")
 
 
 class Node(NamedTuple):
@@ -25,6 +28,21 @@ class Node(NamedTuple):
     children: Callable[[], list["Node"]] | None
     """None for a file."""
 
+    @property
+    def stem(self) -> str:
+        return self.name if self.children else stem_of(self.name)
+
+    @property
+    def is_sheet(self) -> bool:
+        return not self.children and self.name.lower().endswith((".toml", ".toml.txt"))
+
+    @property
+    def may_be_work(self) -> bool:
+        """Whether it is of a kind that can hold a learner's code or answers."""
+        is_kind = self.children is not None or may_be_work(self.name) or self.is_sheet
+        is_setting = self.name in _SETTINGS or is_clutter(self.name)
+        return is_kind and not is_setting and "/" not in self.name
+
 
 @contextmanager
 def listing(path: Path, ignored: Collection[Path]) -> Iterator[list[Node]]:
@@ -32,10 +50,11 @@ def listing(path: Path, ignored: Collection[Path]) -> Iterator[list[Node]]:
         yield _folder_nodes(path.resolve(), {each.resolve() for each in ignored})
         return
     if not path.is_file():
-        raise UsageError(f"{path} is neither a folder nor a zip file.")
-    with path.open("rb") as stream:
+        cause = "is neither a folder nor an archive" if path.exists() else "does not exist"
+        raise UsageError(f"{path} {cause}.")
+    with path.open("rb") as stream, Opener(MAX_CLASS_INDEX_BYTES, MAX_CLASS_TAR_BYTES) as opener:
         try:
-            archive = Opener(MAX_CLASS_INDEX_BYTES).open(stream, str(path))
+            archive = opener.open(stream, str(path))
         except Unreadable as error:
             raise UsageError(f"{error} --class takes a folder of submissions, or a zip.") from None
         yield _zip_nodes(archive, archive.infolist(), 0)

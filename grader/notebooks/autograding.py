@@ -18,7 +18,7 @@ from grader.notebooks.hand_ins import BadTimestamp, HandIn, read_hand_in
 from grader.notebooks.lateness import LatePolicy
 from grader.notebooks.marked import Marked, in_nbgrader_terms
 from grader.notebooks.outcome import Outcome
-from grader.reports.progress import Progress
+from grader.reports.progress import ProgressBar
 from grader.sandbox.settings import Confinement
 
 SECONDS_BETWEEN_SAVES = 1
@@ -85,7 +85,7 @@ class Autograding:
         saved_at = time.monotonic()
         submissions = (hand_in.submission(run.course) for hand_in in stale)
         results = run.mark_all(submissions, len(stale), jobs)
-        with Progress(len(stale)) as progress, closing(results):
+        with ProgressBar(len(stale)) as progress, closing(results):
             for position, result in results:
                 hand_in = stale[position]
                 if result.status == "grader_error":

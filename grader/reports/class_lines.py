@@ -1,9 +1,10 @@
 """A class's results as lines of text."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from grader.reports.insight import Insight
+from grader.reports.notes import UNCLAIMED, notes_on_losses
 from grader.reports.terminal import Line, summary_line
 from grader.results import Change, SubmissionResult
 from grader.text import counted, marks
@@ -11,13 +12,16 @@ from grader.text import counted, marks
 _MOST_MISTAKES = 5
 
 
-def class_lines(results: Iterable[SubmissionResult], unmatched: Sequence[str]) -> Iterator[Line]:
+def class_lines(
+    results: Iterable[SubmissionResult], unmatched: Sequence[str], unclaimed: Collection[str] = ()
+) -> Iterator[Line]:
     insight = Insight()
     for result in results:
         insight.add(result)
         text, style = summary_line(result)
         yield Line(text, "" if style == "heading" else style)
-        yield from (Line(f"  Note: {note}", "not_started") for note in _notes(result))
+        notes = (*result.notes, *notes_on_losses(result))
+        yield from (Line(f"  Note: {note}", "not_started") for note in notes)
     yield from section(
         "Most common mistakes",
         [
@@ -26,6 +30,7 @@ def class_lines(results: Iterable[SubmissionResult], unmatched: Sequence[str]) -
         ],
     )
     yield from section("Files that match no one", unmatched)
+    yield from (Line(f"! {name}: {UNCLAIMED}", "failed") for name in unclaimed)
     yield Line("")
     yield Line(_totals(insight), "heading")
 
@@ -47,15 +52,6 @@ def change_lines(changes: Iterable[Change]) -> Iterator[Line]:
         yield Line("No marks changed.", "heading")
     entries = [f"{name}: {', '.join(items)}" for name, items in moved.items()]
     yield from section(f"Marks changed for {counted(len(moved), 'submission')}", entries)
-
-
-def _notes(result: SubmissionResult) -> Iterator[str]:
-    """With the cause of a quiz's zero, if that was the file and not the answers."""
-    yield from result.notes
-    for item in result.items:
-        unread = item.kind == "quiz" and all(check.answer is None for check in item.checks)
-        if unread and item.status == "failed":
-            yield f"{item.id}: {item.checks[0].message}"
 
 
 def _score(score: float | None) -> str:

@@ -7,9 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from grader.files import write_atomically
+from grader.reports.notes import UNCLAIMED, all_notes
 from grader.reports.terminal import percent
 from grader.results import Report, SubmissionResult
+from grader.text import shortened
 
+_LONGEST_CELL = 32_000  # Excel's limit is 32,767
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER_OR_DASH = re.compile(r"-[\d.,]*")
 
@@ -19,16 +22,18 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER_OR_DASH.fullmatch(cell) else cell
 
 
-def write_rows(rows: Iterable[Sequence[str]], path: Path, encoding: str) -> None:
-    table = io.StringIO()
-    csv.writer(table).writerows(rows)
-    write_atomically(path, table.getvalue().encode(encoding))
-
-
-def write_csv(report: Report, items: Sequence[str], path: Path) -> None:
-    header = ["id", "status", "score", "max_score", "percent", *items, "late", "notes"]
-    rows = [_row(result, items) for result in report.submissions]
-    write_rows([header, *rows], path, "utf-8-sig")  # without the BOM, Excel garbles names
+def write_csv(
+    report: Report, items: Sequence[str], path: Path, unclaimed: Iterable[str] = ()
+) -> None:
+    """`unclaimed` names the files that hold work, but are no one's."""
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["id", "status", "score", "max_score", "percent", *items, "late", "notes"])
+    table.writerows(_row(result, items) for result in report.submissions)
+    blanks = [""] * (len(items) + 4)
+    table.writerows([as_text(name), "unmatched", *blanks, UNCLAIMED] for name in unclaimed)
+    # Without the BOM, Excel garbles names.
+    write_atomically(path, text.getvalue().encode("utf-8-sig", "backslashreplace"))
 
 
 def _row(result: SubmissionResult, items: Sequence[str]) -> list[str]:
@@ -40,5 +45,5 @@ def _row(result: SubmissionResult, items: Sequence[str]) -> list[str]:
         result.status,
         *("" if number is None else f"{number:.10g}" for number in numbers),
         "yes" if result.late else "",
-        as_text(" ".join(filter(None, [result.message, *result.notes]))),
+        as_text(shortened(" ".join(all_notes(result)), _LONGEST_CELL)),
     ]

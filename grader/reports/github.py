@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
+from grader.reports.notes import notes_on_losses
 from grader.reports.terminal import SIGNS, failures_by_cause, item_lines, standing
 from grader.results import CheckResult, ItemResult, SubmissionResult
 from grader.text import marks, one_line, printable, shortened
@@ -73,7 +74,9 @@ def class_summary(title: str, results: Iterable[SubmissionResult]) -> Iterator[s
     yield f"\n## {_text(title)}\n\n| submission | marks | notes |\n| --- | ---: | --- |"
     for result in results:
         late = "Late." if result.late else ""
-        notes = " ".join(filter(None, [late, result.message, *result.notes]))
+        notes = " ".join(
+            filter(None, [late, result.message, *result.notes, *notes_on_losses(result)])
+        )
         yield f"| {_text(result.id)} | {_mark(result)} | {_text(notes)} |"
 
 

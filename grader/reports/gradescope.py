@@ -19,10 +19,10 @@ def write_gradescope(result: SubmissionResult, seed: int, path: Path, *, public:
         "extra_data": {"seed": seed},
     }
     # With neither score nor tests, Gradescope reports that the autograder failed: not a zero.
-    if result.status != "grader_error":
+    if result.score is not None:
         results["tests"] = [_test(item, hidden=item in withheld) for item in result.items]
         if not withheld:
-            results["score"] = result.score or 0.0
+            results["score"] = result.score
     write_atomically(path, json.dumps(results, indent=1) + "\n")
 
 

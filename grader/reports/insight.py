@@ -6,15 +6,30 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from grader.results import ItemResult, SubmissionResult
+from grader.reports.notes import is_unread
+from grader.results import CheckResult, ItemResult, SubmissionResult
 
 BANDS = 10
+
+
+class Example(NamedTuple):
+    learner: str
+    check: CheckResult
+
+
+class HardCheck(NamedTuple):
+    item: str
+    title: str
+    failures: int
+    started: int
+    example: Example
 
 
 class CommonMistake(NamedTuple):
     item: str
     says: str
     makers: list[str]
+    example: Example
 
 
 @dataclass
@@ -24,22 +39,32 @@ class ItemInsight:
     started: int = 0
     full_marks: int = 0
     points: float = 0.0
+    apart: bool = True
     titles: dict[str, str] = field(default_factory=dict)
     passes: Counter[str] = field(default_factory=Counter)
+    failures: Counter[str] = field(default_factory=Counter)
+    """Without those whose fault lies in another exercise."""
+    examples: dict[str, Example] = field(default_factory=dict)
+    unread: Counter[str] = field(default_factory=Counter)
     answers: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     wrong_answers: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     _sheets: list[dict[str, bool]] = field(default_factory=list)
     _totals: list[int] = field(default_factory=list)
 
-    def add(self, item: ItemResult) -> None:
+    def add(self, item: ItemResult, learner: str = "") -> None:
         self.titles = self.titles or {check.id: check.title for check in item.checks}
+        self.apart = self.apart and item.apart
         if item.status == "not_started":
             return
         self.started += 1
         self.full_marks += item.status == "passed"
         self.points += item.score
         self.passes.update(check.id for check in item.checks if check.passed)
+        for check in filter(_is_own_fault, item.checks):
+            self.failures[check.id] += 1
+            self.examples.setdefault(check.id, Example(learner, check))
         if item.kind == "quiz":
+            self.unread.update(check.id for check in item.checks if is_unread(check))
             self._sheets.append({check.id: check.passed for check in item.checks})
             self._totals.append(sum(check.passed for check in item.checks))
             for check in item.checks:
@@ -47,6 +72,10 @@ class ItemInsight:
                     self.answers[check.id][check.answer] += 1
                     if not check.passed:
                         self.wrong_answers[check.id][check.answer] += 1
+
+    def ranked(self) -> list[str]:
+        """The checks or questions, the one that fewest passed first."""
+        return sorted(self.titles, key=self.passes.__getitem__)
 
     def chosen(self, question: str, letter: str) -> int:
         answers = self.answers[question].items()
@@ -69,16 +98,17 @@ class Insight:
         self.statuses: Counter[str] = Counter()
         self.percentages: list[float] = []
         self.items: dict[str, ItemInsight] = defaultdict(ItemInsight)
-        self._makers: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._mistakes: dict[tuple[str, str], CommonMistake] = {}
 
     def add(self, result: SubmissionResult) -> None:
         self.statuses[result.status] += 1
         if result.score is not None and result.max_score:
             self.percentages.append(100 * result.score / result.max_score)
         for item in result.items:
-            self.items[item.id].add(item)
-            for says in dict.fromkeys(check.mistake for check in item.checks if check.mistake):
-                self._makers[item.id, says].append(result.id)
+            self.items[item.id].add(item, result.id)
+        for (name, says), check in _bugs(result).items():
+            mistake = CommonMistake(name, says, [], Example(result.id, check))
+            self._mistakes.setdefault((name, says), mistake).makers.append(result.id)
 
     @property
     def mean(self) -> float:
@@ -93,12 +123,35 @@ class Insight:
         bands = Counter(min(int(p * BANDS / 100 + 1e-9), BANDS - 1) for p in self.percentages)
         return [bands[band] for band in range(BANDS)]
 
-    def hardest(self, items: Iterable[str]) -> list[str]:
-        """Of those that anyone started, the one with the lowest share of full marks first."""
-        started = [name for name in items if self.items[name].started]
-        return sorted(started, key=lambda n: self.items[n].full_marks / self.items[n].started)
+    def hardest_checks(self, exercises: Iterable[str]) -> list[HardCheck]:
+        """The most often failed first. One of each exercise, since one bug fails several."""
+        found = [
+            HardCheck(
+                name, item.titles.get(check, check), count, item.started, item.examples[check]
+            )
+            for name, item in ((name, self.items[name]) for name in exercises)
+            for check, count in item.failures.most_common(1)
+        ]
+        return sorted(found, key=lambda hard: (-hard.failures / hard.started, -hard.failures))
 
     def mistakes(self) -> list[CommonMistake]:
         """The most common first."""
-        found = [CommonMistake(*key, makers) for key, makers in self._makers.items()]
-        return sorted(found, key=lambda mistake: -len(mistake.makers))
+        return sorted(self._mistakes.values(), key=lambda mistake: -len(mistake.makers))
+
+
+def _is_own_fault(check: CheckResult) -> bool:
+    blames = check.blames or (check.mistake or "").startswith("The fault lies in ")
+    return not check.passed and not blames
+
+
+def _bugs(result: SubmissionResult) -> dict[tuple[str, str], CheckResult]:
+    """Each named mistake once, however many checks and exercises its line makes fail."""
+    bugs: dict[tuple[str, str], CheckResult] = {}
+    places = set()
+    for item in result.items:
+        for check in filter(_is_own_fault, item.checks):
+            if check.mistake and (check.file, check.line) not in places:
+                bugs.setdefault((item.id, check.mistake), check)
+                if check.file and check.line:
+                    places.add((check.file, check.line))
+    return bugs

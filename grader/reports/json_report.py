@@ -6,16 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from grader.files import replacing
-from grader.results import CheckResult, Report
+from grader.reports.withholding import without_right_answers
+from grader.results import Report
 
 _OPENING = '"submissions": ['
 
 
 def _fields(result: Any) -> dict[str, Any]:
-    fields = {name: getattr(result, name) for name in result.__slots__}
-    if isinstance(result, CheckResult) and result.passed:
-        fields["answer"] = None  # a right answer is the key
-    return fields
+    return {name: getattr(result, name) for name in result.__slots__}
 
 
 _to_json = json.JSONEncoder(default=_fields, ensure_ascii=False, allow_nan=False).encode
@@ -27,7 +25,7 @@ def write_json(report: Report, path: Path) -> None:
     with replacing(path) as file:
         file.write(f"{_to_json(head).removesuffix('}')}, {_OPENING}".encode())
         for position, submission in enumerate(report.submissions):
-            text = (",\n" if position else "\n") + _to_json(submission)
+            text = (",\n" if position else "\n") + _to_json(without_right_answers(submission))
             file.write(text.encode(errors="backslashreplace"))
         file.write(b"\n]}\n")
 

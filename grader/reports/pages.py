@@ -1,40 +1,60 @@
 """A feedback page for each learner, and one report on the class. Each is a single HTML file."""
 
-import hashlib
-import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import jinja2
 
 from grader.course import Exercise, Quiz
 from grader.files import replacing
+from grader.reports.excerpts import excerpt, listings
 from grader.reports.insight import Insight
 from grader.reports.markup import with_code
-from grader.reports.terminal import SIGNS, failures_by_cause, percent
-from grader.results import Report
+from grader.reports.naming import file_name
+from grader.reports.notes import UNCLAIMED, notes_on_losses
+from grader.reports.terminal import RAN_INSIDE, SIGNS, confinement, failures_by_cause, percent
+from grader.results import Report, SubmissionResult
+from grader.sandbox.source import Modules
 from grader.text import counted, marks
 
 CLASS_PAGE = "index.html"
 LEARNER_PAGES = "learners"
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
-_MOST_NAME_CHARACTERS = 56  # of up to four bytes each, in a name of at most 255
+LOW_PERCENT = 50
 
 
-def write_pages(report: Report, title: str, items: Sequence[Exercise | Quiz], folder: Path) -> None:
-    templates = _templates(report=report, title=title)
+class _Row(NamedTuple):
+    """What the class report keeps of a result."""
+
+    result: SubmissionResult
+    scores: Sequence[tuple[str, float]]
+    concerns: list[str]
+    """Notes that may explain lost marks."""
+    percent: float | None
+
+
+def write_pages(
+    report: Report,
+    title: str,
+    items: Sequence[Exercise | Quiz],
+    folder: Path,
+    code: Callable[[str], Modules] | None = None,
+    unclaimed: Collection[str] = (),
+) -> None:
+    """`code` gives a learner's modules, by the id of their submission."""
+    modules = lru_cache(maxsize=1)(code or (lambda learner: {}))
+    templates = _templates(report=report, title=title, modules=modules)
     insight = Insight()
     rows, links, taken = [], {}, set[str]()
     for result in report.submissions:
-        page = f"{LEARNER_PAGES}/{_file_name(result.id, taken)}.html"
+        page = f"{LEARNER_PAGES}/{file_name(result.id, taken)}.html"
         _write(templates.get_template("learner.html"), folder / page, result=result)
         insight.add(result)
         links[result.id] = quote(page)
-        rows.append((replace(result, items=()), [(i.status, i.score) for i in result.items]))
+        rows.append(_row(result))
     _write(
         templates.get_template("class.html"),
         folder / CLASS_PAGE,
@@ -44,7 +64,16 @@ def write_pages(report: Report, title: str, items: Sequence[Exercise | Quiz], fo
         quizzes=[item for item in items if isinstance(item, Quiz)],
         rows=rows,
         links=links,
+        unclaimed=unclaimed,
     )
+
+
+def _row(result: SubmissionResult) -> _Row:
+    scores = [(item.status, item.score) for item in result.items]
+    share = None if result.score is None else percent(result.score, result.max_score or 1)
+    lost_marks = result.score is not None and not result.reaches(100)
+    concerns = [*result.notes, *notes_on_losses(result)] if lost_marks else []
+    return _Row(replace(result, items=()), scores, concerns, share)
 
 
 def _templates(**shared: Any) -> jinja2.Environment:
@@ -58,6 +87,8 @@ def _templates(**shared: Any) -> jinja2.Environment:
     )
     templates.filters.update(marks=marks, counted=counted, with_code=with_code)
     templates.globals.update(shared, signs=SIGNS, percent=percent, causes=failures_by_cause)
+    templates.globals.update(excerpt=excerpt, listings=listings, confinement=confinement)
+    templates.globals.update(RAN_INSIDE=RAN_INSIDE, UNCLAIMED=UNCLAIMED, LOW_PERCENT=LOW_PERCENT)
     return templates
 
 
@@ -65,20 +96,3 @@ def _write(template: jinja2.Template, path: Path, **values: Any) -> None:
     with replacing(path) as file:
         for part in template.generate(values):
             file.write(part.encode(errors="backslashreplace"))
-
-
-def _file_name(name: str, taken: set[str]) -> str:
-    """The id where it makes a harmless file name of its own; otherwise part of it, and its hash."""
-    kept = (c if unicodedata.category(c)[0] in "LMN" or c in " ._-" else "_" for c in name)
-    safe = "".join(kept)[:_MOST_NAME_CHARACTERS].strip(" .-")
-    if _DEVICE.match(safe):
-        safe = f"_{safe}"
-    if safe != name or _as_compared(safe) in taken:
-        safe += f"_{hashlib.sha256(name.encode()).hexdigest()[:12]}"
-    taken.add(_as_compared(safe))
-    return safe
-
-
-def _as_compared(name: str) -> str:
-    """By the file systems of macOS and Windows."""
-    return unicodedata.normalize("NFC", name).casefold()

@@ -11,7 +11,7 @@ _MOST_LINE_SECONDS = 120
 _BAR_COLUMNS = 24
 
 
-class Progress:
+class ProgressBar:
     """It starts no thread, since workers are forked while it shows."""
 
     def __init__(self, total: int) -> None:
@@ -23,7 +23,7 @@ class Progress:
         self._started = self._shown = time.monotonic()
         self._first_marked = 0.0
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> "ProgressBar":
         if self._has_bar:
             self._show()
         return self

@@ -5,11 +5,12 @@ from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
 
-from grader.results import CheckResult, ItemResult, SubmissionResult
+from grader.results import CheckResult, ItemResult, Report, SubmissionResult
 from grader.text import counted, marks
 
 WIDTH = 78
 SIGNS = {"passed": "✓", "failed": "✗", "not_started": "·"}
+RAN_INSIDE = "Tests that ran inside shared a process with the code, which could deceive them."
 _MOST_PRINTED_LINES = 12
 
 
@@ -27,6 +28,8 @@ def submission_lines(result: SubmissionResult) -> Iterator[Line]:
     for item in result.items:
         yield from item_lines(item)
     yield Line("")
+    if not all(item.apart for item in result.items):
+        yield Line(RAN_INSIDE, "not_started")
     yield summary_line(result)
 
 
@@ -35,6 +38,12 @@ def summary_line(result: SubmissionResult) -> Line:
         return Line(f"! {result.id}: {result.status.replace('_', ' ')}. {result.message}", "failed")
     name = f"{result.id} (late)" if result.late else result.id
     return Line(_spread(name, standing(result.score, result.max_score)), "heading")
+
+
+def confinement(report: Report) -> str:
+    if not report.confined:
+        return "marked without confinement"
+    return f"confined by {report.confinement}" if report.confinement else ""
 
 
 def standing(score: float, most: float) -> str:
@@ -88,7 +97,9 @@ def _printed_lines(output: str) -> Iterator[Line]:
 
 
 def _name(item: ItemResult) -> str:
-    return f"{item.id} (quiz)" if item.kind == "quiz" else item.id
+    if item.kind == "quiz":
+        return f"{item.id} (quiz)"
+    return item.id if item.apart else f"{item.id} (tests ran inside)"
 
 
 def _standing(item: ItemResult) -> str:

@@ -1,4 +1,4 @@
-"""Hides quiz results where a learner could find the key by handing in again and again."""
+"""Hides a quiz's key, and its results where handing in again and again would show the key."""
 
 from dataclasses import replace
 
@@ -18,6 +18,17 @@ def without_quizzes(result: SubmissionResult) -> SubmissionResult:
         max_score=total_marks(item.max_score for item in items),
         notes=(*result.notes, *map(receipt, quizzes)),
     )
+
+
+def without_right_answers(result: SubmissionResult) -> SubmissionResult:
+    """A right answer is the key."""
+
+    def cleared(item: ItemResult) -> ItemResult:
+        checks = tuple(replace(c, answer=None) if c.passed else c for c in item.checks)
+        return replace(item, checks=checks)
+
+    items = tuple(cleared(item) if item.kind == "quiz" else item for item in result.items)
+    return replace(result, items=items)
 
 
 def receipt(quiz: ItemResult) -> str:

@@ -1,1 +1,4 @@
-"""`grader run`, from a folder or an LMS download to marks, reports and an exit code."""
+"""`grader run`. `command` goes from the `request` to its `cohort`, and on to the `report`.
+
+Marking one submission must start quickly, so what only a class needs is imported on use.
+"""

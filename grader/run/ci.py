@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from grader.course import Course
 from grader.course.answers import ANSWERS_FILE
+from grader.encoding import decode
+from grader.reports.excerpts import place_of
 from grader.results import CheckResult, ItemResult
 from grader.submissions import Submission
 
@@ -44,20 +45,15 @@ def commands_stopped() -> Iterator[None]:
 
 
 def locate(
-    path: Path, submission: Submission, course: Course, item: ItemResult, check: CheckResult
+    path: Path, submission: Submission, item: ItemResult, check: CheckResult
 ) -> dict[str, str]:
     """Where in the repository a failure belongs. A zip or a notebook has no such place."""
-    own = {chunk.file for chunks in submission.modules.values() for chunk in chunks}
-    file, line = (check.file, check.line) if check.file in own else (None, None)
+    file, line = None, None
     if item.kind == "quiz":
-        text = (submission.answers or b"").decode(errors="replace")
+        text = decode(submission.answers or b"")
         file, line = ANSWERS_FILE, _line_of(rf"^[ \t]*{re.escape(check.id)}[ \t]*=", text, item.id)
-    elif not file and (chunks := submission.modules.get(item.id)):
-        # A wrong value has no line of its own: point at the function that gave it.
-        names = course.names[item.id]
-        called = [name for name in names if f"{name}(" in check.message] or names or [item.id]
-        file = chunks[0].file
-        line = _line_of(rf"^(def|class)[ \t]+{called[0]}\b", chunks[0].text)
+    elif place := place_of(submission.modules, item.id, check):
+        file, line = place.chunk.file, place.line
     if not file:
         return {}
     found = (path if file == path.name else path / submission.top / file).resolve()

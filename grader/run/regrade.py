@@ -12,7 +12,7 @@ _Scores = dict[str, float]
 
 
 class EarlierMarks:
-    def __init__(self, path: Path, course: Course) -> None:
+    def __init__(self, path: Path, course: Course, seed: int | None) -> None:
         try:
             parts = read_json(path)
             head = next(parts)
@@ -35,9 +35,11 @@ class EarlierMarks:
             raise UsageError(
                 f"{path} is not a report that `grader run --json` wrote: {cause}"
             ) from None
+        if seed not in (None, self.seed):
+            raise UsageError(f"--regrade reuses the seed {self.seed}: leave out --seed.")
 
     def changes(
-        self, results: Iterable[SubmissionResult], items: Sequence[str], *, whole_class: bool
+        self, results: Iterable[SubmissionResult], items: Sequence[str], whole_class: bool
     ) -> Iterator[Change]:
         """In the items that both runs marked. A whole class is also searched for who is gone."""
         marked = {item for scores in self._scores.values() for item in scores}

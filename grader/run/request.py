@@ -1,13 +1,14 @@
 """What `grader run` was asked to do."""
 
-import os
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.text import one_line
+from grader.lms.handins import Attempts, Layout
+from grader.lms.named import distinct, require
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Outputs:
     html: Path | None
     gradescope: Path | None
     grades: Path | None
+    code: Path | None
 
     def wanted(self) -> dict[str, Path]:
         return {f"--{name}": path for name, path in vars(self).items() if path}
@@ -30,6 +32,8 @@ class Request:
     submissions: Sequence[Path]
     download: Path | None
     """What `--class` names."""
+    layout: Layout | None
+    attempts: Attempts | None
     course: Path | None
     only: Sequence[str]
     seed: int | None
@@ -40,13 +44,13 @@ class Request:
     regrade: Path | None
     roster: Path | None
     column: str | None
+    out_of: float | None
     outputs: Outputs
 
     @cached_property
     def marked(self) -> list[Path]:
         """The class, or each submission once."""
-        paths = [self.download] if self.download else self.submissions or [Path()]
-        return list({os.path.abspath(path): path for path in paths}.values())  # noqa: PTH100
+        return [self.download] if self.download else distinct(self.submissions or [Path()])
 
     @property
     def is_single(self) -> bool:
@@ -57,11 +61,15 @@ class Request:
             raise UsageError("Give either submissions or --class, not both.")
         if self.outputs.gradescope and not self.is_single:
             raise UsageError("--gradescope describes one submission: give just one, not a class.")
-        if bool(self.roster) != bool(self.outputs.grades) or (self.column and not self.roster):
+        if (self.layout or self.attempts) and not self.download:
+            raise UsageError("--layout and --attempts describe a class: give it with --class.")
+        if self.out_of is not None and not 0 < self.out_of < math.inf:
+            raise UsageError("--out-of must be a number above 0.")
+        about_grades = self.roster or self.outputs.grades or self.column or self.out_of
+        if about_grades and not (self.roster and self.outputs.grades):
             raise UsageError(
                 "Give both --roster, the CSV that your LMS exported, "
                 "and --grades, where to write it with the grades filled in."
             )
-        for path in (*self.marked, self.regrade, self.roster):
-            if path and not os.path.exists(path):  # noqa: PTH110
-                raise UsageError(one_line(f"{path} does not exist."))
+        for path in filter(None, (*self.marked, self.regrade, self.roster)):
+            require(path)

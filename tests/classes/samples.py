@@ -3,6 +3,7 @@
 import io
 import time
 import zipfile
+from html.parser import HTMLParser
 
 import psutil
 
@@ -18,6 +19,21 @@ SLOW = RIGHT + "\nimport time\ntime.sleep(0.25)\n"
 KEY = (ROOT / "solutions" / "answers.toml").read_text(encoding="utf-8")
 ONLY = ("--only", "parameters")
 WITH_QUIZ = (*ONLY, "--only", "feedforward")
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = set(), set(), ""
+        self.feed(path.read_text(encoding="utf-8"))
+        self.words = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links |= {value for name, value in attributes if name in ("href", "src")}
+
+    def handle_data(self, data):
+        self.text += data
 
 
 def zipped(files):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from grader.errors import UsageError
 from grader.lms.downloads import open_download
+from grader.lms.layout import Clues
 from grader.submissions import read_submission
 from support import COURSE
 
@@ -33,7 +34,7 @@ PIECES = [
 ]
 PIECES += ["he", "He", "exercises", "answers", ".py", ".toml", ".zip", ".ipynb", ".txt", "__MACOSX"]
 PIECES += ["ada_1_2_", "_LATE_", "_7_assignsubmission_file", "_attempt_2025-01-10-08-00-00_"]
-PIECES += ["submission_1", "submission_metadata.yml"]
+PIECES += ["submission_1", "submission_metadata.yml", "1-22 - Ada - Sep 4, 2024 926 PM", " - "]
 names = st.lists(
     st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join), unique=True
 )
@@ -69,10 +70,10 @@ def test_one_submission(zipped, files):
 @seeded
 @given(names)
 def test_a_class(zipped, files):
-    with suppress(UsageError), open_download(zipped(files), COURSE, []) as cohort:
-        assert len({entry.id for entry in cohort.entries}) == len(cohort.entries)
-        for entry in cohort.entries:
-            assert_read_or_refused(entry.read(COURSE, entry.id))
+    with suppress(UsageError), open_download(zipped(files), Clues(COURSE)) as cohort:
+        assert len({entry.id for entry in cohort.handins}) == len(cohort.handins)
+        for entry in cohort.handins:
+            assert_read_or_refused(entry.read())
 
 
 @seeded
@@ -80,7 +81,9 @@ def test_a_class(zipped, files):
 @example(["/../../he.py"])
 @example(["_7_assignsubmission_file", "a_assignsubmission_file_b", "\n_assignsubmission_file"])
 def test_no_name_that_one_learner_picks_keeps_another_from_being_marked(zipped, files):
-    download = zipped([*(f"eve_900_4_{name}" for name in files), "zoe_901_5_he.py"])
-    with open_download(download, COURSE, []) as cohort:
-        (zoe,) = (entry for entry in cohort.entries if entry.id == "zoe_901")
-        assert "he" in zoe.read(COURSE, zoe.id).modules
+    download = zipped(
+        [*(f"eve_900_4_{name}" for name in files), "yan_902_6_he.py", "zoe_901_5_he.py"]
+    )
+    with open_download(download, Clues(COURSE)) as cohort:
+        (zoe,) = (entry for entry in cohort.handins if entry.id == "zoe_901")
+        assert "he" in zoe.read().modules

@@ -96,12 +96,13 @@ def test_ci_output_for_a_private_course_does_not_depend_on_the_answers(tmp_path,
     assert official == [{"ada": 22}, {"ada": 19}]
 
 
-@pytest.mark.parametrize(("status", "score"), [("unreadable", 0), ("grader_error", None)])
-def test_gradescope_gets_no_zero_for_the_graders_own_failure(tmp_path, status, score):
+@pytest.mark.parametrize("public", [True, False])
+@pytest.mark.parametrize("status", ["unreadable", "grader_error"])
+def test_gradescope_gets_no_number_for_a_submission_without_a_score(tmp_path, status, public):
     result = SubmissionResult("ada", status, None, 10, message="<why>")
-    write_gradescope(result, 1, tmp_path / "results.json", public=True)
+    write_gradescope(result, 1, tmp_path / "results.json", public=public)
     results = json.loads((tmp_path / "results.json").read_text())
-    assert (results.get("score"), results["output"]) == (score, "<why>")
+    assert ({"score", "tests"} & results.keys(), results["output"]) == (set(), "<why>")
     assert results["output_format"] == "text"
 
 

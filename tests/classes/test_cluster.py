@@ -1,12 +1,13 @@
 """A real scheduler and two workers, on loopback."""
 
 import json
+import os
 import subprocess
 
 import psutil
 import pytest
 
-from classes.samples import KEY, SLOW, WITH_QUIZ, WRONG, descendants, have_ended, wait_for
+from classes.samples import KEY, ONLY, SLOW, WITH_QUIZ, WRONG, descendants, have_ended, wait_for
 from support import BIN, ENVIRONMENT, grader, run_report, write_files
 
 pytest.importorskip("distributed")
@@ -26,12 +27,12 @@ def cluster(tmp_path):
         return started[-1]
 
     try:
-        start("scheduler", "--port", "0")
+        scheduler = start("scheduler", "--port", "0")
         workers = [start("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
         found = home / "scheduler.json"
         wait_for(lambda: found.exists() and found.read_text().endswith("}"))
         wait_for(lambda: all(map(is_connected, workers)))
-        yield json.loads(found.read_text())["address"], workers, home
+        yield json.loads(found.read_text())["address"], workers, home, scheduler
     finally:
         for process in started:
             process.kill()
@@ -43,7 +44,7 @@ def is_connected(worker):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_report_of_a_local_run(tmp_path, cluster):
-    address, workers, home = cluster
+    address, workers, home, _ = cluster
     files = {f"{n}/parameters.py": SLOW if n % 4 else WRONG for n in range(16)}
     files |= {"0/answers.toml": KEY, "dask.py": "open('imported', 'w')"}
     folder = write_files(tmp_path / "class", files)
@@ -64,7 +65,28 @@ def test_a_cluster_that_loses_a_worker_gives_the_report_of_a_local_run(tmp_path,
     assert not (folder / "imported").exists()
     (survivor,) = (worker for worker in workers if worker is not victim)
     wait_for(lambda: have_ended(orphans) and not descendants(survivor))
-    wait_for(lambda: len(list(home.rglob("solutions"))) == 1)  # the killed worker's copy alone
+    wait_for(lambda: not has_solutions(home))
+
+
+def has_solutions(home):
+    return any("solutions" in folders for _, folders, _ in os.walk(home))
+
+
+def test_a_scheduler_that_dies_gives_a_message_and_leaves_no_solutions(tmp_path, cluster):
+    address, _, home, scheduler = cluster
+    write_files(tmp_path, {f"class/{n}.py": SLOW for n in range(40)})
+    command = [BIN / "grader", "run", "--class", "class", *ONLY, "--cluster", address]
+    options = {"cwd": tmp_path, "env": ENVIRONMENT, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **options) as client:
+        try:
+            wait_for(lambda: has_solutions(home))
+            scheduler.kill()
+            said = client.communicate(timeout=120)[1]
+        finally:
+            client.kill()
+    assert (client.returncode, "Traceback" in said) == (3, False), said
+    assert f"the scheduler at {address} was lost" in said
+    wait_for(lambda: not has_solutions(home))
 
 
 def test_an_address_that_is_none_is_wrong_usage(tmp_path):

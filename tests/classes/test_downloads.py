@@ -3,6 +3,7 @@ import pytest
 from classes.samples import KEY, ONLY, RIGHT, WRONG, scores, zipped
 from grader.errors import UsageError
 from grader.lms.downloads import open_download
+from grader.lms.layout import Clues
 from support import COURSE, run_report, write_files
 
 GRADESCOPE_METADATA = """---
@@ -59,6 +60,16 @@ DOWNLOADS = {
         },
         {"a_lovelace": RIGHT, "bo": WRONG},
     ),
+    "brightspace": (
+        {
+            "397063-2557369 - Ada Lovelace - Sep 24, 2024 926 PM/parameters.py": WRONG,
+            "397063-2557369 - Ada Lovelace - Sep 24, 2024 1005 PM/parameters.py": RIGHT,
+            "397064-2557369 - Ada Lovelace - Sep 3, 2024 101 AM - parameters.py": WRONG,
+            "397064-2557369 - Ada Lovelace - Sep 3, 2024 101 AM - my - answers.toml": KEY,
+            "index.html": "",
+        },
+        {"Ada Lovelace_397063": RIGHT, "Ada Lovelace_397064": WRONG},
+    ),
     "gradescope": (
         {
             "submission_metadata.yml": GRADESCOPE_METADATA,
@@ -71,9 +82,9 @@ DOWNLOADS = {
 }
 
 
-def opened(path):
-    with open_download(path, COURSE, []) as cohort:
-        work = {entry.id: entry.read(COURSE, entry.id) for entry in cohort.entries}
+def opened(path, layout=None):
+    with open_download(path, Clues(COURSE, layout)) as cohort:
+        work = {handin.id: handin.read() for handin in cohort.handins}
     found = {
         name: each.unreadable or each.modules["parameters"][0].text for name, each in work.items()
     }
@@ -108,10 +119,10 @@ def test_a_learner_may_share_a_name_with_an_exercise(tmp_path):
 
 def test_late_work_and_earlier_attempts_are_noted(tmp_path):
     _, canvas = opened(as_zip(tmp_path, DOWNLOADS["canvas"][0]))
-    assert [each.id for each in canvas.entries if not each.late] == ["lovelaceada_101"]
+    assert [each.id for each in canvas.handins if not each.late] == ["lovelaceada_101"]
     _, blackboard = opened(as_zip(tmp_path, DOWNLOADS["blackboard"][0]))
     note = "The newest of 2 attempts was marked: 2025-01-10-08-00-00."
-    assert [each.notes for each in blackboard.entries] == [(note,), ()]
+    assert [each.notes for each in blackboard.handins] == [(note,), ()]
 
 
 def test_names_that_a_zip_does_not_flag_as_utf8(tmp_path):
@@ -124,7 +135,7 @@ def test_names_that_a_zip_does_not_flag_as_utf8(tmp_path):
 def test_learners_whose_names_look_alike_stay_apart(tmp_path):
     files = {"é/parameters.py": RIGHT, "e\u0301/parameters.py": WRONG}
     files |= {"bo.py": RIGHT, "bo/parameters.py": WRONG}
-    found, _ = opened(as_zip(tmp_path, files))
+    found, _ = opened(as_zip(tmp_path, files), "plain")
     assert found == {"é": WRONG, "é #2": RIGHT, "bo.py": RIGHT, "bo": WRONG}
 
 
@@ -173,8 +184,47 @@ def test_a_download_is_marked_and_its_strays_are_listed(tmp_path):
 def test_of_a_file_that_was_uploaded_to_canvas_twice_the_later_is_marked(tmp_path):
     files = {"ada_1_9_parameters.py": WRONG, "ada_1_10_parameters-1.py": RIGHT}
     files |= {"bo_2_11_parameters.py": WRONG, "bo_2_12_parameters (1).py": RIGHT}
-    with open_download(write_files(tmp_path, files), COURSE, []) as cohort:
-        ada, bo = (entry.read(COURSE, entry.id) for entry in cohort.entries)
+    with open_download(write_files(tmp_path, files), Clues(COURSE)) as cohort:
+        ada, bo = (entry.read() for entry in cohort.handins)
     assert ada.modules["parameters"][0].text == RIGHT
     assert ada.notes == ("parameters-1.py was marked, not parameters.py.",)
     assert "differ" in bo.doubts["parameters"]
+
+
+@pytest.mark.parametrize(
+    "ending", ["tar.gz", "tgz", "tar", "tar.xz", "7z", "rar", "tar.bz2", "ZIP"]
+)
+def test_every_archive_in_a_plain_class_is_a_learner(tmp_path, ending):
+    found, cohort = opened(write_files(tmp_path, {"ada.py": RIGHT, f"bo.{ending}": "damaged"}))
+    assert (list(found), cohort.unmatched) == (["ada", "bo"], ())
+    assert f"bo.{ending}" in found["bo"]
+
+
+def test_a_gradescope_group_without_files_is_listed(tmp_path):
+    files = {"submission_metadata.yml": GRADESCOPE_METADATA}
+    files["submission_11.zip"] = zipped({"parameters.py": RIGHT})
+    found, _ = opened(write_files(tmp_path, files))
+    assert found["Ada Lovelace"] == RIGHT
+    assert "lists it as submission_12, but the export has no such files" in found["Bo & Cy"]
+
+
+def test_work_that_fits_no_learner_is_in_the_csv_and_fails_the_run(tmp_path):
+    files = {f"s_10{n}_900{n}_parameters.py": RIGHT for n in range(3)}
+    files |= {"notes.pdf": "", "he.py": COURSE.stub("he"), "old pages/index.html": ""}
+    write_files(tmp_path / "class", files)
+    arguments = ["--class", "class", "--layout", "canvas", *ONLY, "--csv", "marks.csv"]
+    assert run_report(tmp_path, *arguments)[0].returncode == 0
+    write_files(tmp_path / "class", {"emailed by di.zip": zipped({"parameters.py": RIGHT})})
+    done, _ = run_report(tmp_path, *arguments)
+    assert (done.returncode, "! emailed by di.zip: It seems to hold" in done.stdout) == (1, True)
+    last = (tmp_path / "marks.csv").read_text(encoding="utf-8").splitlines()[-1]
+    assert last.startswith('emailed by di.zip,unmatched,,,,,,"It seems')
+
+
+@pytest.mark.parametrize("arguments", [["in/all.zip"], ["--class", "in"]])
+def test_a_whole_download_is_never_marked_as_one_learner(tmp_path, arguments):
+    files = {"ada_101_9001_parameters.py": RIGHT, "bo_102_9002_he.py": COURSE.solution("he")}
+    write_files(tmp_path, {"in/all.zip": zipped(files)})
+    (result,) = run_report(tmp_path, *arguments, *ONLY)[1]["submissions"]
+    assert result["score"] is None
+    assert "several learners (ada_101, bo_102)" in result["message"]

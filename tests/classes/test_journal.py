@@ -1,7 +1,7 @@
 import pytest
 
 from grader.results import CheckResult, ItemResult, SubmissionResult
-from grader.run.journal import open_journal
+from grader.run.resuming import open_journal
 
 CHECK = CheckResult("deep", "deep networks", False, 0.0, 2.0, "é\udcff\n", "é", "a.py", 3)
 ITEM = ItemResult("he", "He", "exercise", "failed", 0.0, 2.0, (CHECK,), ("note",), "printed")

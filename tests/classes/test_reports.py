@@ -3,14 +3,13 @@
 import csv
 import json
 import re
-from html.parser import HTMLParser
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
 from junitparser import JUnitXml
 
-from classes.samples import KEY, NO_BIASES, ONLY, RIGHT, WITH_QUIZ, WRONG, zipped
+from classes.samples import KEY, NO_BIASES, ONLY, RIGHT, WITH_QUIZ, WRONG, Page, zipped
 from grader.reports.insight import ItemInsight
 from grader.reports.markup import with_code
 from grader.results import CheckResult, ItemResult
@@ -29,20 +28,6 @@ FILES = {
     "nul/parameters.py": RIGHT,
     f"{'长' * 150}/parameters.py": RIGHT,
 }
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.links, self.text = set(), set(), ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.links |= {value for name, value in attributes if name in ("href", "src")}
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @pytest.fixture(scope="module")
@@ -92,9 +77,11 @@ def test_learners_text_stays_text_in_the_pages(marked):
 
 def test_the_class_report_names_a_mistake_with_who_made_it(marked):
     text = " ".join(Page(marked[0] / "pages" / "index.html").text.split())
-    assert re.search(rf"2 parameters {NO_BIASES}[^.]*\. {re.escape(MARKUP)}, ADA", text)
+    assert re.search(rf"parameters · {NO_BIASES}[^.]*\. 2 learners For example", text)
+    assert f"Made by {MARKUP} ADA" in text
     assert "4 → 5 → 3 has 43 parameters 50% 3 / 6" in text
-    assert "Difficulty 50% right · discrimination 1.00 · 0 gave no answer a(5, 3) 50% 1 / 2" in text
+    assert "1 right · 1 wrong · 0 unreadable · 0 gave no answer · discrimination 1.00" in text
+    assert "a(5, 3) 50% 1 / 2" in text
 
 
 def test_the_json_report_holds_no_right_answer(marked):

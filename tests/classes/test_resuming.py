@@ -89,8 +89,9 @@ def test_no_state_is_kept_where_a_submission_could_bring_its_own(folder):
 def test_a_killed_helper_is_replaced_and_no_mark_changes(folder, victim):
     running = Running(folder, "--jobs", "2")
     helpers = running.until_some_are_marked()
-    children = psutil.Process(running.process.pid).children()
-    (server,) = (each for each in children if "sandbox.server" in " ".join(each.cmdline()))
+    main = psutil.Process(running.process.pid)
+    children, command = main.children(), main.cmdline()
+    (server,) = (each for each in children if each.cmdline() != command)
     worker = next(each for each in children if each != server)
     victims = {"worker": worker, "first server": server, "worker's server": server.children()[0]}
     victims[victim].kill()

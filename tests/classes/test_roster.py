@@ -1,12 +1,16 @@
 import csv
+import io
 import re
 
 import pytest
 
 from classes.samples import ONLY, RIGHT, WRONG, zipped
+from grader.encoding import decode
 from grader.errors import UsageError
-from grader.lms.cohort import Entry, Person, known_by
+from grader.lms.downloads import open_download
 from grader.lms.gradebook import Gradebook
+from grader.lms.handins import HandIn, Person, known_by
+from grader.lms.layout import Clues
 from grader.lms.roster import Roster
 from grader.results import SubmissionResult
 from support import COURSE, grader, write_files
@@ -29,17 +33,32 @@ GRADEBOOK = """\
 First name,Last name,ID number,Email address,Assignment: Lab 1 (Real),Course total (Real)
 Ada,Lovelace,007,Ada@example.org,-,-
 """
+BLACKBOARD = """\
+"Last Name"\t"First Name"\t"Username"\t"Student ID"\t"Total [Total Pts: up to 100 Score] |1"\t\
+"Lab [Total Pts: 100 Score] |2"\r
+"Núñez"\t"José"\t"s_101"\t"102"\t""\t"Needs Grading"\r
+"Chen"\t"Bo"\t"s_102"\t"101"\t""\t""\r
+"""
+BRIGHTSPACE = """\
+OrgDefinedId,Username,Last Name,First Name,Lab 1 Points Grade <Numeric MaxPoints:11 Weight:5>,\
+Lab 1 Text Grade <Text>,End-of-Line Indicator
+#20231001,#ada,Lovelace,Ada,,,#
+#397063,#bo,Chen,Bo,,,#
+#20231003,#cy1,Diaz,Cy,,,#
+#20231004,#cy2,Diaz,Cy,,,#
+"""
 
 
 def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.reader(file))
+    text = decode(path.read_bytes())
+    separator = max(",;\t", key=text.partition("\n")[0].count)
+    return list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
 
 
-def fill(folder, content, marks, column=None):
+def fill(folder, content, marks, column=None, out_of=None):
     """`marks` gives each submission's authors and score out of 10."""
-    roster = Roster(write_files(folder, {"in.csv": content}) / "in.csv", COURSE, column)
-    entries = [Entry(name, None, people) for name, (people, _) in marks.items()]
+    roster = Roster(write_files(folder, {"in.csv": content}) / "in.csv", COURSE, column, out_of)
+    entries = [HandIn(name, None, people) for name, (people, _) in marks.items()]
     results = [SubmissionResult(name, "graded", score, 10) for name, (_, score) in marks.items()]
     said = Gradebook(roster, entries).write(results, folder / "out.csv")
     grades = [row[roster.column] for row in rows_of(folder / "out.csv")[1:]]
@@ -126,8 +145,15 @@ def test_a_moodle_gradebook_is_matched_by_email_and_never_by_participant_number(
     [
         (CANVAS, None, r'--column. Assignments: "Essay \(11\)", "Lab 1 \(12\)"'),
         (CANVAS, "Lab 2", 'no single column "Lab 2"'),
-        (CANVAS, "Final Score", "must be a number"),
-        (CANVAS.encode("cp1252"), "Lab 1", "not UTF-8"),
+        (CANVAS, "Final Score", "takes no points"),
+        (CANVAS, "ID", '"ID" takes no points'),
+        (CANVAS.replace("50.00", "0"), "Lab 1", "must be a number above 0"),
+        (CANVAS.replace(".00", "").replace("50", '"1,000"'), "Lab 1", "could be 1 or 1000"),
+        (BLACKBOARD.replace("100 Score", "100 Percentage"), None, "Score as its primary display"),
+        (BLACKBOARD, "Total [Total Pts: up to 100 Score] |1", "takes no points"),
+        (BRIGHTSPACE, "End-of-Line Indicator", "takes no points"),
+        (GRADEBOOK, "Course total (Real)", "takes no points"),
+        (zipped({"xl/workbook.xml": ""}), None, "a spreadsheet. Save it as CSV"),
         (CANVAS + "a,1,2,3,4,5,6,7,8", "Lab 1", "more cells than the header"),
         ("name,mark\nada,1", None, "no row is the header"),
         (CANVAS.partition("\n")[0], "Lab 1", "lists nobody"),
@@ -136,3 +162,105 @@ def test_a_moodle_gradebook_is_matched_by_email_and_never_by_participant_number(
 def test_a_roster_that_cannot_be_used_says_why(tmp_path, content, column, cause):
     with pytest.raises(UsageError, match=cause):
         fill(tmp_path, content, {}, column)
+
+
+def fill_from_download(folder, content, files):
+    """Each learner scores 10, then 9, and so on, in the order of their ids."""
+    write_files(folder, {"in.csv": content, "class.zip": zipped(dict.fromkeys(files, ""))})
+    roster = Roster(folder / "in.csv", COURSE)
+    with open_download(folder / "class.zip", Clues(COURSE, None, roster.has)) as (handins, *_):
+        results = [SubmissionResult(h.id, "graded", 10 - n, 10) for n, h in enumerate(handins)]
+        said = Gradebook(roster, handins).write(results, folder / "out.csv")
+    grades = [row[roster.column] for row in rows_of(folder / "out.csv")[1:]]
+    return grades, "\n".join(line.text for line in said)
+
+
+def test_a_blackboard_gradebook_is_filled_by_whole_user_names_on_its_own_scale(tmp_path):
+    files = [f"lab_one_s_{n}_attempt_2025-01-02-09-00-00_he.py" for n in (101, 102)]
+    _, said = fill_from_download(tmp_path, BLACKBOARD.encode("utf-16"), files)
+    expected = BLACKBOARD.replace("Needs Grading", "100").replace('""\r', '"90"\r')
+    assert (tmp_path / "out.csv").read_bytes() == expected.encode("utf-16")
+    assert "replaced" not in said
+
+
+def test_a_blackboard_user_name_is_not_taken_for_a_student_number(tmp_path):
+    files = [f"Lab_{n}_attempt_2025-01-02-09-00-00_he.py" for n in (101, 102)]
+    assert fill_from_download(tmp_path, BLACKBOARD.replace("s_", ""), files)[0] == ["100", "90"]
+
+
+def test_a_canvas_groups_grade_goes_to_its_member_and_not_to_user_1(tmp_path):
+    roster = "Student,ID,Lab (5)\nPoints Possible,,20\nAdmin,1,\nAda,101,\n"
+    grades, _ = fill_from_download(tmp_path, roster, ["team_1_101_9001_forward.py"])
+    assert grades == ["20", "", "20"]
+
+
+@pytest.mark.parametrize(
+    ("authors", "grades", "said"),
+    [
+        (["397063-7 - Ada Lovelace", "5-7 - Chen, Bo"], ["11", "9.9", "", ""], "2 were matched by"),
+        (
+            ["8-7 - Ada Lovelace", "9-7 - Cy Diaz"],
+            ["11", "", "", ""],
+            "several rows have this name",
+        ),
+        (["8-7 - Ada Lovelace", "9-7 - Ada Lovelace"], ["", "", "", ""], "several submissions"),
+        (["8-7 - Ada Lovelace", "9-7 - Bo Chen Li"], ["11", "", "", ""], "no row has this name"),
+        (["8-7 - Cy Diaz 20231004", "9-7 - 20231003 - Cy Diaz"], ["", "", "9.9", "11"], "2 grades"),
+    ],
+)
+def test_a_brightspace_learner_is_matched_by_number_or_by_a_name_that_no_other_has(
+    tmp_path, authors, grades, said
+):
+    files = [f"{author} - Sep 24, 2024 926 PM/he.py" for author in authors]
+    filled, lines = fill_from_download(tmp_path, BRIGHTSPACE, files)
+    assert (filled, said in lines) == (grades, True)
+    assert rows_of(tmp_path / "out.csv")[1] == [
+        *("#20231001", "#ada", "Lovelace", "Ada", grades[0], "", "#")
+    ]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Student;ID;Lab (5)|Points Possible;;10,00|Núñez, José;1;|Bo;2;7,50|", "7,04"),
+        ("Student;ID;Lab (5)|Points Possible;;10.00|Núñez, José;1;|Bo;2;7.50|", "7.04"),
+        ("Student;ID;Lab (5)|Points Possible;;10|Núñez, José;1;|Bo;2;7|", "7,04"),
+        ("sep=;|Student;ID;Lab (5)|Points Possible;;1.000,00|Núñez, José;1;|Bo;2;7,50|", "704"),
+        ('Student,ID,Lab (5)|Points Possible,,"10,00"|José,1,|Bo,2,"7,50"|', '"7,04"'),
+        ("Student\tID\tLab (5)|Points Possible\t\t10|José\t1\t|Bo\t2\t7.5|", "7.04"),
+    ],
+)
+def test_a_roster_comes_back_as_it_was_written(tmp_path, before, after, encoding, newline):
+    content = before.replace("|", newline)
+    fill(tmp_path, content.encode(encoding), {"1": (known_by("1"), 7.04)})
+    expected = content.replace(f"{newline}Bo", f"{after}{newline}Bo")
+    assert (tmp_path / "out.csv").read_bytes() == expected.encode(encoding)
+
+
+def test_a_grade_that_is_replaced_is_listed_and_one_that_stands_is_not(tmp_path):
+    roster = "Student,ID,Lab (5)\nPoints Possible,,10\nA,1,4.00\nB,2,5.00\nC,3,\nD,4,9\nE,5,B+\n"
+    marks = {n: (known_by(n), None if n == "4" else 5) for n in "12345"}
+    grades, said = fill(tmp_path, roster, marks)
+    assert grades[1:] == ["5", "5.00", "5", "9", "5"]
+    assert "Grades that were replaced\n  A (1): 4.00 → 5\n  E (5): B+ → 5\n\n" in said
+    assert "D (4): the submission has no mark; 9 stays" in said
+
+
+def test_out_of_scales_only_a_roster_that_has_no_maximum(tmp_path):
+    marks = {"ada": (known_by("007"), 5)}
+    assert fill(tmp_path, GRADEBOOK, marks, out_of=100)[0] == ["50"]
+    with pytest.raises(UsageError, match=r"is out of 50\.00: leave out --out-of"):
+        fill(tmp_path, CANVAS, marks, "Lab 1", out_of=100)
+
+
+def test_someone_in_two_sections_gets_the_grade_in_both_rows(tmp_path):
+    roster = "Student,ID,Section,Lab (5)\nAda,1,A,\nAda,1,B,\n"
+    assert fill(tmp_path, roster, {"1": (known_by("1"), 5)})[0] == ["5", "5"]
+
+
+def test_a_locked_moodle_grade_is_left_alone(tmp_path):
+    roster = "Identifier,Grade,Maximum Grade,Grade can be changed\nParticipant 1,3,10,No\n"
+    grades, said = fill(tmp_path, roster, {"a": (participant("1", "Ada"), 5)})
+    assert (grades, "the grade is locked" in said) == (["3"], True)

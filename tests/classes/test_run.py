@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +38,9 @@ def test_the_exit_code_follows_the_least_score(tmp_path, arguments, code):
         ("--class class --json x --csv x", "also where --json writes"),
         ("--class class --roster file.txt --grades file.txt", "an input of this run"),
         ("--class class --regrade file.txt", "not a report"),
+        ("class/ada --layout canvas", "give it with --class"),
+        ("--class class --layout moodle", "no submissions that fit --layout moodle"),
+        ("--class class --out-of 10", "Give both --roster"),
     ],
 )
 def test_wrong_usage_is_refused_before_anything_is_marked(tmp_path, arguments, cause):
@@ -92,7 +96,8 @@ def test_a_regrade_reuses_the_seed_and_lists_whose_marks_changed(tmp_path):
     (tmp_path / "indented.json").write_text(json.dumps(first, indent=2), encoding="utf-8-sig")
     write_files(tmp_path, {"class/bo/parameters.py": RIGHT})
     (tmp_path / "class" / "cy.py").rename(tmp_path / "class" / "di.py")
-    for earlier in ("report.json", "indented.json"):
+    (tmp_path / "report.json").rename(tmp_path / "first.json")
+    for earlier in ("first.json", "indented.json"):
         done, second = run_report(tmp_path, "--class", "class", "--regrade", earlier, *ONLY)
         assert second["seed"] == first["seed"]
         assert (
@@ -105,9 +110,12 @@ def test_a_regrade_reuses_the_seed_and_lists_whose_marks_changed(tmp_path):
     assert (refused.returncode, "leave out --seed" in refused.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("marked", ["class/ada", "--class=class"])
-def test_a_report_never_replaces_work(tmp_path, marked):
-    work = "class/ada/parameters.py"
-    done = grader("run", marked, "--json", work, cwd=write_files(tmp_path, CLASS))
-    assert (done.returncode, "part of the work" in done.stderr) == (2, True)
-    assert (tmp_path / work).read_text(encoding="utf-8") == RIGHT
+def test_a_report_that_version_0_1_wrote_is_regraded(tmp_path):
+    earlier = Path(__file__).with_name("report-0.1.json")
+    write_files(tmp_path, CLASS | {"class/bo/parameters.py": RIGHT, "class/cy.py": WRONG})
+    _, report = run_report(tmp_path, "--class", "class", "--regrade", earlier, *ONLY)
+    assert report["seed"] == 12345
+    assert [tuple(change.values()) for change in report["changes"]] == [
+        ("bo", "parameters", 0, 10),
+        ("cy", "total", None, 0),
+    ]

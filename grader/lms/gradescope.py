@@ -1,46 +1,55 @@
-"""Puts names to the folders of a Gradescope export, from its submission_metadata.yml."""
+"""Gradescope: numbered folders, whose authors are in submission_metadata.yml."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import yaml
 
 from grader.errors import UsageError
-from grader.lms.cohort import Person
-from grader.lms.layouts import Claim
+from grader.lms.handins import Person
+from grader.lms.layout import Claim
 from grader.lms.listing import Node
 from grader.submissions import Unreadable
-from grader.submissions.files import Refused
+from grader.submissions.files import File, Refused
 
 _MAX_METADATA_BYTES = 192 * 2**20
 _Submitters = dict[int, dict[str, str]]
 
 
-def gradescope_claims(nodes: Sequence[Node], metadata: Node) -> list[Claim]:
-    """A group is named after all its members."""
+def claims(nodes: Sequence[Node], metadata: Node) -> list[Claim]:
+    """A group is named after all its members. Someone whose files are missing has a claim too."""
     submitters = _read_submitters(metadata)
-    work = [n for n in nodes if n.name in submitters or (n.children and _is_numbered(n.name))]
-    names = [
-        " & ".join(filter(None, (each.get("name") for each in submitters[node.name].values())))
-        for node in work
-    ]
-    taken = Counter(names)
+    work: dict[str, Node] = {}
+    for node in sorted(nodes, key=lambda node: not node.children):  # a folder before its zip
+        if key := next((name for name in (node.name, node.stem) if name in submitters), None):
+            work.setdefault(key, node)
+        elif node.may_be_work and node.stem.removeprefix("submission_").isdigit():
+            work.setdefault(node.stem, node)
+    for key in submitters:
+        work.setdefault(key, Node(key, partial(_missing, key, metadata), None))
+    names = {
+        key: " & ".join(filter(None, (each.get("name") for each in submitters[key].values())))
+        for key in work
+    }
+    taken = Counter(names.values())
     return [
         Claim(
-            node,
-            name if name and taken[name] == 1 else f"{name} {node.name}".strip(),
-            tuple(map(_person, submitters[node.name].values())) or (Person(()),),
+            work[key],
+            name if name and taken[name] == 1 else f"{name} {key}".strip(),
+            tuple(map(_person, submitters[key].values())) or (Person(()),),
         )
-        for node, name in zip(work, names, strict=True)
+        for key, name in names.items()
     ]
 
 
-def _is_numbered(name: str) -> bool:
-    return name.removeprefix("submission_").isdigit()
+def _missing(key: str, metadata: Node) -> list[File]:
+    raise Unreadable(f"{metadata.name} lists it as {key}, but the export has no such files.")
 
 
 def _person(submitter: dict[str, str]) -> Person:
-    return Person(tuple(("login", submitter.get(field, "")) for field in ("email", "sid")))
+    values = (submitter.get(field) for field in ("email", "sid"))
+    return Person(tuple(("login", value) for value in values if value))
 
 
 def _read_submitters(metadata: Node) -> dict[str, _Submitters]:
@@ -48,7 +57,7 @@ def _read_submitters(metadata: Node) -> dict[str, _Submitters]:
     try:
         for path, value in _scalars(metadata.files()[0].read(_MAX_METADATA_BYTES)):
             match path:
-                case [str(folder), ":submitters", int(number), str(field)]:
+                case [str(folder), ":submitters" | "submitters", int(number), str(field)]:
                     submitters[folder][number][field.removeprefix(":")] = value
     except (yaml.YAMLError, Refused, Unreadable) as error:
         raise UsageError(
