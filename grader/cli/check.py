@@ -26,10 +26,9 @@ def check(
     only = [Path(name).stem for name in ids or ()]  # exercises/forward.py, as a shell completes it
     if not watch:
         raise typer.Exit(0 if print_results(workspace, only) else 1)
-    from grader.marking.runs import fresh_seed
     from grader.workspace.checking import watch_workspace
 
-    watch_workspace(workspace, only, fresh_seed(), show)
+    watch_workspace(workspace, only, show)
 
 
 def print_results(workspace: "Workspace", only: Sequence[str]) -> bool:

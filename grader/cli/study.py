@@ -101,10 +101,9 @@ def _workspace(*, plain: bool) -> "Workspace":
 
 
 def _run_app(workspace: "Workspace", start: str = "", *, interview: bool = False) -> NoReturn:
-    from grader.marking.runs import fresh_seed
     from grader.tui.app import run_app
 
-    code = run_app(workspace, fresh_seed(), start, interview=interview)
+    code = run_app(workspace, start, interview=interview)
     if not Path.cwd().resolve().is_relative_to(workspace.root):
         typer.echo(printable(f"Your work is in {workspace.root}. Run `grader` there to carry on."))
     raise typer.Exit(code)

@@ -88,18 +88,11 @@ def pack(
     ] = None,
 ) -> None:
     """Zip your modules and quiz answers for handing in."""
-    from grader.course.answers import ANSWERS_FILE
     from grader.workspace import packing
-    from grader.workspace.answers import AnswerSheet, DamagedAnswers
 
     workspace = workspace_here()
     target = output or workspace.root / "submission.zip"
     names = packing.pack(workspace, target)
     typer.echo(f"Packed {counted(len(names), 'file')} into {target}.")
-    if workspace.course.quizzes and ANSWERS_FILE not in names:
-        typer.echo("It holds no quiz answers yet: take the quiz with `grader quiz`.")
-    try:
-        for quiz in workspace.course.quizzes.values():
-            AnswerSheet(workspace).read(quiz)
-    except DamagedAnswers as error:
-        raise UsageError(f"Your quiz would score 0. Mend this, and pack again: {error}") from None
+    for sentence in packing.whats_missing(workspace):
+        typer.echo(printable(sentence))

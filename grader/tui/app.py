@@ -39,7 +39,7 @@ class GraderApp(BaseApp[None]):
         Binding("ctrl+t", "toggle_theme", "Light or dark", show=False, tooltip="Switch the theme"),
     ]
 
-    def __init__(self, workspace: Workspace, seed: int, start: Place | None = None) -> None:
+    def __init__(self, workspace: Workspace, seed: int | None, start: Place | None = None) -> None:
         super().__init__()
         self.study = Study(
             workspace,
@@ -171,12 +171,12 @@ class GraderApp(BaseApp[None]):
         self.study.progress.save()
 
 
-def run_app(workspace: Workspace, seed: int, start: str = "", *, interview: bool = False) -> int:
+def run_app(workspace: Workspace, start: str = "", *, interview: bool = False) -> int:
     """`start` names a place to open at once. Gives the exit code."""
     place = places(workspace.course).get(start)
     if place and interview and isinstance(place.item, Quiz):
         place = replace(place, screen=partial(quiz_screen, place.item, interview=True))
-    app = GraderApp(workspace, seed, place)
+    app = GraderApp(workspace, None, place)
     try:
         app.run()
     finally:

@@ -44,6 +44,7 @@ class Home(StudyScreen):
         self._places = places
         self._list = Menu(id="places", classes="pane")
         self._preview = Static()
+        self._drawn_from: dict[str, object] = {}
         self._badges: dict[str, str] = {}
 
     def body(self) -> ComposeResult:
@@ -124,6 +125,7 @@ class Home(StudyScreen):
         return options
 
     def _row(self, place: Place) -> Content:
+        self._drawn_from[place.id] = self._state_of(place)
         width = 52 if self.wide else 37
         if (item := place.item) is None:
             badge = look.text(self._badges.get(place.id, ""), look.WARN)
@@ -149,9 +151,13 @@ class Home(StudyScreen):
         self._show_preview()
 
     def _show_row(self, place: Place) -> None:
-        row, shown = self._row(place), self._list.get_option(place.id).prompt
-        if not (isinstance(shown, Content) and shown.is_same(row)):
-            self._list.replace_option_prompt(place.id, row)
+        if self._drawn_from[place.id] != self._state_of(place):
+            self._list.replace_option_prompt(place.id, self._row(place))
+
+    def _state_of(self, place: Place) -> object:
+        """All that its row depends on."""
+        standing = place.item and self.study.standing(place.item)
+        return self.wide, standing, self.study.answered.get(place.id), self._badges.get(place.id)
 
     def _show_badges(self) -> None:
         for place in self._places.values():

@@ -52,6 +52,8 @@ def quiz_screen(quiz: Quiz, study: Study, *, interview: bool = False) -> StudySc
     from grader.tui.quiz.review import ReviewScreen, round_of
 
     attempt = study.attempt(quiz)
+    for note in study.sheet.notes()[:3]:
+        study.warn(note)
     questions = attempt.interview if interview else attempt.unanswered
     return round_of(study, attempt, questions) if questions else ReviewScreen(study, attempt)
 

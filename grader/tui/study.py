@@ -21,11 +21,12 @@ class Study:
     def __init__(
         self,
         workspace: Workspace,
-        seed: int,
+        seed: int | None,
         listener: Callable[[Event], object],
         warn: Callable[[str], None],
     ) -> None:
         self.workspace, self.course = workspace, workspace.course
+        self.warn = warn
         self.items = self.course.select()
         self.rng = Random(seed)
         self.sheet = AnswerSheet(workspace)

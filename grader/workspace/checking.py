@@ -38,7 +38,7 @@ def check_workspace(workspace: Workspace, marker: "Marker", seed: int) -> tuple[
     return lines, all(item.status == "passed" for item in items)
 
 
-def watch_workspace(workspace: Workspace, only: Sequence[str], seed: int, show: Show) -> None:
+def watch_workspace(workspace: Workspace, only: Sequence[str], show: Show) -> None:
     """Runs until Ctrl-C, or until its output is closed."""
     reader_left = threading.Event()
 
@@ -49,7 +49,7 @@ def watch_workspace(workspace: Workspace, only: Sequence[str], seed: int, show: 
             reader_left.set()
 
     reporter = _Reporter(workspace, only, show_while_read)
-    with closing(LiveChecker(workspace, reporter, seed, only)) as checker:
+    with closing(LiveChecker(workspace, reporter, only=only)) as checker:
         checker.start()
         with suppress(KeyboardInterrupt):
             while not reader_left.wait(0.2):  # on Windows, one long wait would ignore Ctrl-C

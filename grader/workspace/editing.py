@@ -8,6 +8,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from grader.encoding import decode, encoding_of
 from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.submissions import MAX_SOURCE_BYTES
@@ -131,12 +132,17 @@ class OpenModule:
         self._base = content
         if content is None:
             content = self._stub
-        self._newline = "\r\n" if b"\r\n" in content else "\n"
+        self._encoding = encoding_of(content)
+        self._newline = "\r\n" if "\r\n" in decode(content) else "\n"
         self.text, self.problem = editable_text(content)
         self._base_text = self.text
 
     def _encoded(self) -> bytes:
-        return self.text.replace("\n", self._newline).encode()
+        """In the file's own encoding, unless that lacks a character that has been typed."""
+        text = self.text.replace("\n", self._newline)
+        with suppress(UnicodeEncodeError):
+            return text.encode(self._encoding)
+        return text.encode()
 
     def _write(self, content: bytes) -> None:
         write_atomically(self.path.resolve(), content)
@@ -153,10 +159,7 @@ def editable_text(content: bytes) -> tuple[str, str]:
     """The text, and why it can't be edited without garbling the file, if so."""
     if len(content) > MAX_SOURCE_BYTES:
         return "", "is over 1 MiB"
-    try:
-        text = content.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        return "", "is not UTF-8 text"
+    text = decode(content).replace("\r\n", "\n")
     shown = printable(text)
     return shown, "" if shown == text else "holds control characters"
 

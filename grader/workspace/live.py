@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from grader.course import Exercise
@@ -70,10 +71,11 @@ class LiveChecker:
         self,
         workspace: Workspace,
         listener: Callable[[Event], object],
-        seed: int,
+        seed: int | None = None,
         only: Sequence[str] = (),
     ) -> None:
-        self._workspace, self._listener, self._seed, self._only = workspace, listener, seed, only
+        self._workspace, self._listener, self._only = workspace, listener, only
+        self._given_seed = seed
         chosen = workspace.course.select(only) if only else workspace.course.exercises.values()
         self._order = [item.id for item in chosen if isinstance(item, Exercise)]
         self._files = WatchedFiles(workspace)
@@ -182,6 +184,12 @@ class LiveChecker:
             event = CheckError(exercise, _explained(error))
         self._checked[exercise] = sources
         self._listener(event)
+
+    @cached_property
+    def _seed(self) -> int:
+        from grader.marking.runs import fresh_seed
+
+        return fresh_seed() if self._given_seed is None else self._given_seed
 
     def _engine(self) -> "Marker":
         from grader.marking.runs import open_marker

@@ -69,7 +69,18 @@ def test_provided_files_arrive_are_updated_and_are_not_packed(tmp_path, course, 
     assert (work / "exercises/units.py").read_bytes() == provided["units.py"]
     assert [path.read_text() for path in work.glob(".grader/backups/*")] == ["# notes"]
 
-    assert "still the stub: triple." in grader("pack", cwd=work).stdout
+    (work / "answers.toml").write_text('[numbers]\neven = "b"\nshare = = lots\n')
+    said = grader("pack", cwd=work).stdout
+    assert (
+        "still the stub: triple." in said
+        and "2 questions with no" in said
+        and "to share can't be" in said
+    )
     with zipfile.ZipFile(work / "submission.zip") as archive:
-        names = ["exercises/double.py", "exercises/lib/ops.py", "exercises/triple.py"]
+        names = [
+            "answers.toml",
+            "exercises/double.py",
+            "exercises/lib/ops.py",
+            "exercises/triple.py",
+        ]
         assert archive.namelist() == names

@@ -133,20 +133,24 @@ def test_a_draft_of_a_file_that_has_since_changed_goes_to_the_backups(workspace)
     assert [path.read_text() for path in (workspace.state / "backups").iterdir()] == [WRONG]
 
 
-def test_windows_line_ends_are_kept(workspace):
-    workspace.module_path("double").write_bytes(b"\xef\xbb\xbfa = 1\r\n")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_files_encoding_and_line_ends_are_kept(workspace, encoding):
+    workspace.module_path("double").write_bytes("a = 1  # José\r\n".encode(encoding))
     module = OpenModule(workspace, "double")
     module.edit(module.text + "b = 2\n")
     module.save()
-    assert module.path.read_bytes() == b"a = 1\r\nb = 2\r\n"
+    assert module.path.read_bytes() == "a = 1  # José\r\nb = 2\r\n".encode(encoding)
+    module.edit(module.text + "# σ\n")
+    module.save()
+    assert OpenModule(workspace, "double").text == "a = 1  # José\nb = 2\n# σ\n"
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("content", [b"# \x1b[2J\x0c\n", b"# caf\xe9\n"])
+@pytest.mark.parametrize("content", [b"# \x1b[2J\x0c\n", b"#\0 \0"])
 async def test_a_file_that_the_editor_would_garble_is_read_only(workspace, content):
     workspace.module_path("double").write_bytes(content)
     async with studying(workspace, "double") as student:
-        await student.press("e", "a", "enter", "ctrl+s", "escape")
+        await student.press("e", *"axy", "enter", "ctrl+s", "escape")
         await student.sees("read-only")
         assert "\x1b" not in student.screen
     assert workspace.module_path("double").read_bytes() == content
