@@ -28,5 +28,5 @@ jobs:
           if [ -d .grader/course ] || { [ -f exercises/course.toml ] && [ ! -d solutions ]; }; then
             grader check  # a kit, or a workspace made from one: only visible examples
           else
-            grader run --unconfined  # the learner's own code, so confinement is optional
+            grader run
           fi

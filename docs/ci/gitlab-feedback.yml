@@ -12,7 +12,7 @@ feedback:
       if [ -d .grader/course ] || { [ -f exercises/course.toml ] && [ ! -d solutions ]; }; then
         grader check  # a kit, or a workspace made from one: only visible examples
       else
-        grader run --unconfined --junit junit.xml  # the learner's own code
+        grader run --junit junit.xml
       fi
   artifacts:
     when: always

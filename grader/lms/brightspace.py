@@ -20,7 +20,7 @@ COLUMNS = GradeColumns(
     ),
     assignment=re.compile(
         r"(?P<title>.*) points grade"
-        r"( <(?:[^<>]*maxpoints: ?(?P<points>\d[\d.,]*))?[^<>]*>)?"
+        r"( <(?:[^<>]*max ?points ?: ?(?P<points>\d[\d.,]*))?[^<>]*>)?"
     ),
     never=re.compile(
         r"end-of-line indicator|.* (text grade|grade symbol|weighted grade|scheme symbol)( <.*)?"

@@ -17,6 +17,7 @@ COLUMNS = GradeColumns(
     is_header=lambda names: "id" in names and not names.isdisjoint(("student", "lastname")),
     assignment=re.compile(r"(?P<title>.*) \(\d+\)"),
     never=re.compile(r"section|(.* )?(current|final) (score|points|grade)"),
+    needs_maximum=False,
 )
 
 _TAIL = (

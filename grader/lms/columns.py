@@ -1,13 +1,14 @@
 """How a service's export names the columns of its gradebook."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
 
 def plain(text: str) -> str:
     """For comparing what may have been retyped."""
-    return " ".join(text.replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").split()).casefold()
 
 
 class GradeColumns(NamedTuple):
@@ -20,3 +21,5 @@ class GradeColumns(NamedTuple):
     """A column that takes no points."""
     advice: str = ""
     """How to get one that does."""
+    needs_maximum: bool = True
+    """Whether, with no grade for full marks, a roster is refused rather than filled unscaled."""

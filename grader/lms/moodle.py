@@ -20,6 +20,7 @@ GRADEBOOK_COLUMNS = GradeColumns(
     assignment=re.compile(r"(?:[^:]+: )?(?P<title>.*) \(real\)"),
     never=re.compile(r"(course|category) total.*|.* \((percentage|letter|feedback)\)"),
     advice="Export the grades as Real",
+    needs_maximum=False,
 )
 
 _NAME = re.compile(

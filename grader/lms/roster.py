@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from grader.course import Course
@@ -64,7 +65,7 @@ class Roster:
         self._columns = {plain(name): n for n, name in reversed(list(enumerate(table.header)))}
         self.column = self._grade_column(course, column)
         self.title = table.header[self.column].strip()
-        possible = next((row for row in table.rows if "points possible" in map(plain, row)), None)
+        possible = self._points_possible()
         people = [row for row in table.rows if row is not possible and self._keys(row)]
         if not people:
             raise self.problem("it lists nobody")
@@ -150,6 +151,16 @@ class Roster:
             )
         return table
 
+    def _points_possible(self) -> Row | None:
+        """Canvas's row of maxima. In any language, it has numbers and is above all people."""
+        rows = self.table.rows
+        above = takewhile(lambda row: not self._keys(row), rows)
+        named = (row for row in rows if "points possible" in map(plain, row))
+        numbered = (row for row in above if row[self.column].strip()[:1].isdigit())
+        return next(named, None) or (
+            next(numbered, None) if self._format is canvas.COLUMNS else None
+        )
+
     def _assignments(self) -> dict[int, str]:
         """The title of each column that takes points."""
         return {
@@ -193,8 +204,10 @@ class Roster:
 
     def _member(self, row: Row, stated: str, given: float | None) -> Member:
         if self._format is moodle.WORKSHEET_COLUMNS:
-            stated = self._cell(row, "maximum grade") or ("" if given else "missing")
+            stated = self._cell(row, "maximum grade")
         most = self._maximum(stated) if stated.strip() else given
+        if most is None and self._format.needs_maximum:
+            raise self.problem(f'it gives no maximum for "{self.title}". Give it with --out-of')
         if given and most != given:
             raise self.problem(f'"{self.title}" is out of {stated}: leave out --out-of')
         name = " ".join(filter(None, (self._cell(row, name) for name in _NAMES)))

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Literal
@@ -14,6 +15,7 @@ Row = list[str]
 _MOST_ROWS_ABOVE_HEADER = 20
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n')  # which tells Excel the separator
 _DECIMAL = re.compile(r"-?(?:\d*|\d{1,3}(?:[.,]\d{3})+)([.,])(?:\d\d?|\d{4,})")
+_EXPONENT = re.compile(r"-?\d([.,])\d+[eE][+-]?\d+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 
@@ -56,15 +58,15 @@ class Table:
 
     def number(self, cell: str) -> float:
         """Raises `ValueError` with the cause."""
-        text = re.sub(r"[\s']", "", cell)
-        if found := _DECIMAL.fullmatch(text):
+        text = re.sub(r"[\s']", "", unicodedata.normalize("NFKC", cell))
+        if found := _DECIMAL.fullmatch(text) or _EXPONENT.fullmatch(text):
             mark = found[1]
         elif (found := _THOUSANDS.fullmatch(text)) and not self._decimal:
             raise ValueError(f"{text} could be {text[:-4]} or {text.replace(found[1], '')}")
         else:
             mark = self._decimal or "."
         digits = text.replace("," if mark == "." else ".", "").replace(mark, ".")
-        if not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", digits):
+        if not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?", digits):
             raise ValueError(f'it is "{cell.strip()}"')
         return float(digits)
 

@@ -1,5 +1,8 @@
 """What staff should know about a result, beside its marks."""
 
+import re
+from collections.abc import Sequence
+
 from grader.results import CheckResult, ItemResult, SubmissionResult
 from grader.text import listed
 
@@ -19,22 +22,23 @@ def is_unread(check: CheckResult) -> bool:
 def all_notes(result: SubmissionResult) -> list[str]:
     """Why it has no score, if so, and every note on it and on its items."""
     own = [note for note in (result.message, *result.notes) if note]
-    return own + _item_notes(result.items)
+    return own + _item_notes(result.items, own)
 
 
 def notes_on_losses(result: SubmissionResult) -> list[str]:
     """The notes on items that lost marks, which may explain the loss."""
-    return _item_notes(tuple(item for item in result.items if item.status != "passed"))
+    return _item_notes([item for item in result.items if item.status != "passed"], result.notes)
 
 
-def _item_notes(items: tuple[ItemResult, ...]) -> list[str]:
-    """Each once, with all that it is about."""
+def _item_notes(items: Sequence[ItemResult], told: Sequence[str]) -> list[str]:
+    """Each once, with all that it is about. `told` are the notes on the whole submission."""
     subjects: dict[str, list[str]] = {}
     for item in items:
         for note in item.notes:
             subjects.setdefault(note, []).append(item.id)
         unread = list(filter(is_unread, item.checks)) if item.kind == "quiz" else []
         for check in unread:
-            if not any(check.message in note or f"{check.id}:" in note for note in item.notes):
+            mention = re.compile(rf"\b{re.escape(check.id)}\b|{re.escape(check.message)}")
+            if not any(map(mention.search, (*told, *item.notes))):
                 subjects.setdefault(check.message, []).append(f"{item.id} {check.id}")
     return [f"{listed(about, 3)}: {note}" for note, about in subjects.items()]

@@ -126,6 +126,18 @@ def test_the_autograder_zip_marks_with_what_it_holds(tmp_path):
     assert results["score"] == results["tests"][0]["score"] == 10
 
 
+def test_the_autograder_installs_what_the_course_and_the_grader_need(tmp_path):
+    course = ROOT / "docs" / "example-course"
+    assert grader("gradescope", "--course", course, cwd=tmp_path).returncode == 0
+    with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
+        pinned = {
+            line.partition("==")[0] for line in archive.read("requirements.txt").decode().split()
+        }
+        assert b"--unconfined" not in archive.read("run_autograder")
+    assert pinned >= {"pandas", "pytest", "platformdirs", "charset-normalizer", "ipython"}
+    assert pinned.isdisjoint({"textual", "nbgrader", "distributed"})
+
+
 def run_steps(name, folder):
     """A workflow's own commands, apart from installing the grader."""
     workflow = yaml.safe_load((PASTE / name).read_text(encoding="utf-8"))

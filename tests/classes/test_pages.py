@@ -24,6 +24,7 @@ FILES = {
     "cy/parameters.py": RAISES,
     "cy/answers.toml": re.sub(r"(?m)^q(2|7) = .*", "", KEY),
     "di.zip": "damaged",
+    "fay/answers.toml": re.sub(r"q7 = .*", 'q7 = "maybe"', KEY),
     "ed/parameters.py": WRONG + "\nundefined_name\n",
 }
 
@@ -62,7 +63,7 @@ def test_the_class_report_opens_with_what_to_do(folder):
 
 def test_an_unreadable_answer_is_not_counted_as_none(folder):
     assert (
-        "1 right · 0 wrong · 1 unreadable · 1 gave no answer" in Page(folder / "index.html").words
+        "1 right · 0 wrong · 2 unreadable · 1 gave no answer" in Page(folder / "index.html").words
     )
 
 
@@ -70,7 +71,7 @@ def test_the_csv_holds_the_cause_of_no_score_and_the_notes_on_items(folder):
     with (folder / "m.csv").open(encoding="utf-8-sig", newline="") as file:
         notes = {row["id"]: row["notes"] for row in csv.DictReader(file)}
     assert (notes["ada"], notes["cy"]) == ("", "")
-    assert notes["bo"].count("q7") == 1
+    assert (notes["bo"].count("q7"), notes["fay"].count("q7")) == (1, 1)
     assert "di.zip" in notes["di"]
     assert re.match(r"parameters: .*undefined_name", notes["ed"])
 

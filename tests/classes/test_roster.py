@@ -98,6 +98,8 @@ def test_the_roster_of_another_lms_is_refused_before_the_marking(tmp_path):
         "Exported today\n\n" + CANVAS.replace("\n", "\n,,\n"),
         CANVAS.replace(",", ";").replace(".00", ",00"),
         CANVAS.replace(",", "\t").upper(),
+        CANVAS.replace("Points Possible", "Puntos posibles"),
+        CANVAS.replace("50.00", "5.000E+01").replace("(12)", "（12）"),
         re.sub(r'(?m)^(".*"|[^,]*),(.*)$', r"\2,\1", CANVAS),
     ],
 )
@@ -151,6 +153,7 @@ def test_a_moodle_gradebook_is_matched_by_email_and_never_by_participant_number(
         (CANVAS.replace(".00", "").replace("50", '"1,000"'), "Lab 1", "could be 1 or 1000"),
         (BLACKBOARD.replace("100 Score", "100 Percentage"), None, "Score as its primary display"),
         (BLACKBOARD, "Total [Total Pts: up to 100 Score] |1", "takes no points"),
+        (re.sub(" <Numeric.*?>", "", BRIGHTSPACE), None, "no maximum .* --out-of"),
         (BRIGHTSPACE, "End-of-Line Indicator", "takes no points"),
         (GRADEBOOK, "Course total (Real)", "takes no points"),
         (zipped({"xl/workbook.xml": ""}), None, "a spreadsheet. Save it as CSV"),
