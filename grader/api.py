@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 from grader import course as courses
 from grader.course import Course
 from grader.errors import UsageError
-from grader.lms.handins import Attempts, Cohort, Layout
+from grader.lms.handins import AttemptPolicy, Cohort, Layout
 from grader.lms.named import named_cohort
 from grader.marking.runs import Run, fresh_seed, open_marker
 from grader.marking.sharing import share_out
@@ -61,7 +61,7 @@ def mark_class(
     jobs: int | None = None,
     *,
     layout: Layout | None = None,
-    attempts: Attempts | None = None,
+    attempts: AttemptPolicy | None = None,
     unconfined: bool = False,
 ) -> Report:
     """Marks a folder of submissions or an LMS's download, as `grader run --class` does."""
@@ -115,11 +115,11 @@ class WarmMarker:
         jobs: int | None = None,
         *,
         layout: Layout | None = None,
-        attempts: Attempts | None = None,
+        attempts: AttemptPolicy | None = None,
     ) -> Report:
         """As `grader.mark_class`."""
         from grader.lms.downloads import open_download  # one submission starts without it
-        from grader.lms.layout import Clues
+        from grader.lms.service import Clues
 
         with open_download(Path(download), Clues(self.course, layout), (), attempts) as cohort:
             return _as_in_json(self.mark_cohort(cohort, seed, jobs))

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from grader.course import Course
-from grader.lms.handins import Attempts
-from grader.lms.layout import Claim
+from grader.lms.handins import AttemptPolicy
 from grader.lms.listing import Node
+from grader.lms.service import Claim
 from grader.quiz.sheet import Sheet
 from grader.submissions import Submission, Unreadable, from_files, is_untouched, role_of, unreadable
 from grader.submissions.files import File, check_count
@@ -18,7 +18,7 @@ _DOWNLOADS = ("submissions.zip",)
 
 
 def read_attempts(
-    attempts: Sequence[Sequence[Claim]], policy: Attempts | None, course: Course, name: str
+    attempts: Sequence[Sequence[Claim]], policy: AttemptPolicy | None, course: Course, name: str
 ) -> Submission:
     """The newest attempt comes first."""
     newest, *earlier = attempts
@@ -27,13 +27,17 @@ def read_attempts(
     except Unreadable as error:
         return unreadable(name, str(error))
     submission = from_files(files, course, name)
-    if policy or submission.unreadable or not earlier:
+    if policy or not earlier:
         return submission
+    if submission.unreadable:
+        return unreadable(
+            name, f"{submission.unreadable} That is the newest attempt: see --attempts."
+        )
     # Some learners hand in one file at a time, and each file is then an attempt.
     missing = {*course.exercises, *course.quizzes} - _worked_items(submission, course)
     doubts = {}
     for attempt in earlier:
-        for item in missing & _items_in(attempt, course) if missing else ():
+        for item in sorted(missing & _items_in(attempt, course)) if missing else ():
             doubts[item] = (
                 "The newest attempt lacks work that an earlier one may hold. Say "
                 "--attempts combined to mark that too, or --attempts newest to leave it out."

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from grader.encoding import decode
-from grader.lms.columns import GradeColumns
 from grader.lms.handins import Key, Person
-from grader.lms.layout import Claim, Clues
 from grader.lms.listing import Node
+from grader.lms.service import Claim, Clues, GradeColumns
 from grader.submissions import Unreadable
 from grader.submissions.files import Refused
 

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from grader.errors import UsageError
-from grader.lms.columns import GradeColumns
 from grader.lms.handins import Person
-from grader.lms.layout import EACH_APART, Claim, Clues
 from grader.lms.listing import Node
+from grader.lms.service import EACH_APART, Claim, Clues, GradeColumns
 from grader.text import one_line
 
 COLUMNS = GradeColumns(

@@ -6,10 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from grader.lms.columns import GradeColumns
 from grader.lms.handins import Layout, Person
-from grader.lms.layout import EACH_APART, Claim, Clues, layout_in_doubt
 from grader.lms.listing import Node
+from grader.lms.service import EACH_APART, Claim, Clues, GradeColumns, layout_in_doubt
 from grader.submissions import role_of
 from grader.submissions.names import kind_of
 

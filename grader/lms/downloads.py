@@ -11,9 +11,9 @@ from grader.course import Course
 from grader.errors import UsageError
 from grader.lms import blackboard, brightspace, canvas, moodle, plain
 from grader.lms.attempts import holds_work, read_attempts
-from grader.lms.handins import Attempts, Cohort, HandIn, Layout
-from grader.lms.layout import EACH_APART, Claim, Clues
+from grader.lms.handins import AttemptPolicy, Cohort, HandIn, Layout
 from grader.lms.listing import Node, listing
+from grader.lms.service import EACH_APART, Claim, Clues
 from grader.submissions import Submission, is_archive, unreadable
 from grader.submissions.files import MAX_DEPTH, is_clutter
 from grader.text import counted, listed, one_line, shortened
@@ -37,10 +37,10 @@ _LONGEST_NAME = 512  # so that a made-up name can't keep the patterns busy
 
 @contextmanager
 def open_download(
-    path: Path, clues: Clues, ignored: Collection[Path] = (), attempts: Attempts | None = None
+    path: Path, clues: Clues, ignored: Collection[Path] = (), attempts: AttemptPolicy | None = None
 ) -> Iterator[Cohort]:
     """`ignored` are paths that may lie in the class's folder without being anyone's work."""
-    for value, choices in ((clues.layout, get_args(Layout)), (attempts, get_args(Attempts))):
+    for value, choices in ((clues.layout, get_args(Layout)), (attempts, get_args(AttemptPolicy))):
         if value not in (None, *choices):
             raise UsageError(f"{value!r} is not one of {', '.join(choices)}.")
     course = clues.course
@@ -199,7 +199,7 @@ def _readable_ids(raw_ids: Sequence[str]) -> dict[str, str]:
     return ids
 
 
-def _handin(name: str, claims: list[Claim], course: Course, policy: Attempts | None) -> HandIn:
+def _handin(name: str, claims: list[Claim], course: Course, policy: AttemptPolicy | None) -> HandIn:
     times = sorted({claim.attempt for claim in claims}, reverse=True)
     attempts = [[claim for claim in claims if claim.attempt == time] for time in times]
     count = counted(len(times), "attempt")

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from grader.files import write_atomically
-from grader.lms.columns import plain
 from grader.lms.handins import HandIn
 from grader.lms.roster import Member, Roster
+from grader.lms.service import comparable
 from grader.lms.table import Row
 from grader.reports.class_lines import section
 from grader.reports.csv_report import as_text
@@ -54,11 +54,11 @@ class Gradebook:
             before = member.cells[roster.column].strip()
             grade = _grade(member, before, scores[member])
             if isinstance(grade, str):
-                kept = "" if plain(before) in (*_NO_GRADE, *_EXCUSED) else f"; {before} stays"
+                kept = "" if comparable(before) in (*_NO_GRADE, *_EXCUSED) else f"; {before} stays"
                 left.append(one_line(f"{member}: {grade}{kept}"))
             elif not self._is_same(before, grade):
                 now = member.cells[roster.column] = roster.table.cell(grade)
-                if plain(before) not in _NO_GRADE:
+                if comparable(before) not in _NO_GRADE:
                     replaced.append(one_line(f"{member}: {before} → {now}"))
         write_atomically(path, roster.table.written(self._as_text()))
         return [
@@ -86,14 +86,14 @@ class Gradebook:
 
     def _as_text(self) -> Iterator[Row]:
         table = self._roster.table
-        is_staffs = [plain(name) in _STAFF_TEXT for name in table.header]
+        is_staffs = [comparable(name) in _STAFF_TEXT for name in table.header]
         for row in table.rows:
             yield [cell if own else as_text(cell) for cell, own in zip(row, is_staffs, strict=True)]
 
 
 def _grade(member: Member, before: str, scores: _Scores) -> float | str:
     """Or else the reason why the row gets none."""
-    if plain(before) in _EXCUSED:
+    if comparable(before) in _EXCUSED:
         return "excused"
     if len(scores) != 1:
         return f"several submissions match: {', '.join(scores)}" if scores else "no submission"

@@ -8,8 +8,8 @@ import yaml
 
 from grader.errors import UsageError
 from grader.lms.handins import Person
-from grader.lms.layout import Claim
 from grader.lms.listing import Node
+from grader.lms.service import Claim
 from grader.submissions import Unreadable
 from grader.submissions.files import File, Refused
 

@@ -11,7 +11,7 @@ Layout = Literal[
     "plain", "by-name", "canvas", "canvas-groups", "moodle", "blackboard", "brightspace",
     "gradescope",
 ]  # fmt: skip
-Attempts = Literal["newest", "combined"]
+AttemptPolicy = Literal["newest", "combined"]
 Scheme = Literal["canvas", "participant", "username", "login"]
 """Canvas's user id; Moodle's participant id; a user name; or, as "login", any of a user name, a
 student number and an email address."""

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from grader.lms.columns import GradeColumns
 from grader.lms.handins import Person
-from grader.lms.layout import Claim, Clues
 from grader.lms.listing import Node
+from grader.lms.service import Claim, Clues, GradeColumns
 
 WORKSHEET_COLUMNS = GradeColumns(
     is_header=lambda names: {"identifier", "grade"} <= names,

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from grader.course import Course
 from grader.course.answers import ANSWERS_FILE
 from grader.lms.handins import known_by
-from grader.lms.layout import EACH_APART, Claim, Clues
 from grader.lms.listing import Node
+from grader.lms.service import EACH_APART, Claim, Clues
 from grader.submissions import role_of
 from grader.submissions.names import kind_of
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from grader.course import Course
 from grader.errors import UsageError
 from grader.lms import blackboard, brightspace, canvas, moodle
-from grader.lms.columns import GradeColumns, plain
 from grader.lms.handins import Key, Person
+from grader.lms.service import GradeColumns, comparable
 from grader.lms.table import NotATable, Row, Table
 from grader.text import listed, one_line
 
@@ -62,7 +62,7 @@ class Roster:
         self.path = path
         self.table = table = self._read()
         self._format = _formats_of(table.header)[0]
-        self._columns = {plain(name): n for n, name in reversed(list(enumerate(table.header)))}
+        self._columns = {comparable(name): n for n, name in reversed(list(enumerate(table.header)))}
         self.column = self._grade_column(course, column)
         self.title = table.header[self.column].strip()
         possible = self._points_possible()
@@ -74,7 +74,7 @@ class Roster:
             (self._cell(row, "maximum grade") for row in people),
             (row[n] for n in self._assignments() for row in table.rows),
         )
-        named = self._format.assignment.fullmatch(plain(self.title))
+        named = self._format.assignment.fullmatch(comparable(self.title))
         stated = possible[self.column] if possible else named and named.groupdict().get("points")
         self.members = [self._member(row, stated or "", out_of) for row in people]
         self._index()
@@ -155,7 +155,7 @@ class Roster:
         """Canvas's row of maxima. In any language, it has numbers and is above all people."""
         rows = self.table.rows
         above = takewhile(lambda row: not self._keys(row), rows)
-        named = (row for row in rows if "points possible" in map(plain, row))
+        named = (row for row in rows if "points possible" in map(comparable, row))
         numbered = (row for row in above if row[self.column].strip()[:1].isdigit())
         return next(named, None) or (
             next(numbered, None) if self._format is canvas.COLUMNS else None
@@ -165,15 +165,17 @@ class Roster:
         """The title of each column that takes points."""
         return {
             number: found["title"]
-            for number, name in enumerate(map(plain, self.table.header))
+            for number, name in enumerate(map(comparable, self.table.header))
             if (found := self._format.assignment.fullmatch(name))
             and not found["title"].startswith(("course total", "category total"))
         }
 
     def _grade_column(self, course: Course, wanted: str | None) -> int:
         header, titles = self.table.header, self._assignments()
-        sought = {plain(wanted)} if wanted else {plain(course.title), plain(course.id)}
-        fitting = [n for n, name in enumerate(header) if sought & {plain(name), titles.get(n)}]
+        sought = (
+            {comparable(wanted)} if wanted else {comparable(course.title), comparable(course.id)}
+        )
+        fitting = [n for n, name in enumerate(header) if sought & {comparable(name), titles.get(n)}]
         candidates = fitting or ([] if wanted else list(titles))
         choices = listed((f'"{header[n]}"' for n in fitting or titles), 40) or "none"
         advice = f". {self._format.advice}" if self._format.advice else ""
@@ -184,7 +186,7 @@ class Roster:
                 + ("" if titles else advice)
             )
         (column,) = candidates
-        name = plain(header[column])
+        name = comparable(header[column])
         if column not in titles and (name in _ABOUT_PEOPLE or self._format.never.fullmatch(name)):
             raise self.problem(f'the column "{header[column]}" takes no points{advice}')
         return column
@@ -211,7 +213,7 @@ class Roster:
         if given and most != given:
             raise self.problem(f'"{self.title}" is out of {stated}: leave out --out-of')
         name = " ".join(filter(None, (self._cell(row, name) for name in _NAMES)))
-        locked = plain(self._cell(row, "grade can be changed")) == "no"
+        locked = comparable(self._cell(row, "grade can be changed")) == "no"
         return Member(row, name, self._cell(row, "group"), self._keys(row), most, locked)
 
     def _maximum(self, text: str) -> float:
@@ -225,7 +227,7 @@ class Roster:
 
 
 def _formats_of(row: Row) -> list[GradeColumns]:
-    names = set(map(plain, row))
+    names = set(map(comparable, row))
     return [each for each in _FORMATS if each.is_header(names)]
 
 
@@ -244,4 +246,6 @@ def _folded_key(key: Key) -> Key:
 
 def _words(name: str) -> tuple[str, ...]:
     """Services drop quotation marks and the like from a name to make it a file's."""
-    return tuple(filter(None, (re.sub(r"\W", "", word) for word in plain(_folded(name)).split())))
+    return tuple(
+        filter(None, (re.sub(r"\W", "", word) for word in comparable(_folded(name)).split()))
+    )

@@ -16,7 +16,7 @@ _RETURN = re.compile(r"[ \t]+return\b")
 _QUOTES = re.compile(r"[ \t]+[rR]?(\"\"\"|''')")
 
 
-class Place(NamedTuple):
+class FailurePlace(NamedTuple):
     chunk: Chunk
     line: int
     kind: Literal["failed", "called", "file"]
@@ -35,23 +35,25 @@ class Excerpt(NamedTuple):
     lines: list[CodeLine]
 
 
-def place_of(modules: Modules, exercise: str, check: CheckResult) -> Place | None:
+def place_of(modules: Modules, exercise: str, check: CheckResult) -> FailurePlace | None:
     own = modules.get(exercise, ())
     if check.file and check.line:
         for chunk in (*own, *(chunk for chunks in modules.values() for chunk in chunks)):
             if chunk.file == check.file and check.line <= chunk.text.count("\n") + 1:
-                return Place(chunk, check.line, "failed")
+                return FailurePlace(chunk, check.line, "failed")
     # A wrong value has no line of its own: take the function that gave it. The last one counts.
-    defined: dict[str, Place] = {}
+    defined: dict[str, FailurePlace] = {}
     for chunk in own:
         for number, text in enumerate(chunk.text.split("\n"), 1):
             if (found := _DEFINITION.match(text)) and not (
                 chunk.fills_gaps and found[1] in defined
             ):
-                defined[found[1]] = Place(chunk, number, "called")
+                defined[found[1]] = FailurePlace(chunk, number, "called")
     called = re.findall(r"(\w+)\(", check.message.removeprefix(check.mistake or ""))
     named = next((defined[name] for name in called if name in defined), None)
-    return named or next((Place(c, 1, "file") for c in own if c.text and not c.fills_gaps), None)
+    return named or next(
+        (FailurePlace(c, 1, "file") for c in own if c.text and not c.fills_gaps), None
+    )
 
 
 def excerpt(modules: Modules, exercise: str, check: CheckResult) -> Excerpt | None:

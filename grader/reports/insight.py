@@ -12,7 +12,7 @@ from grader.results import CheckResult, ItemResult, SubmissionResult
 BANDS = 10
 
 
-class Example(NamedTuple):
+class FailureExample(NamedTuple):
     learner: str
     check: CheckResult
 
@@ -22,14 +22,14 @@ class HardCheck(NamedTuple):
     title: str
     failures: int
     started: int
-    example: Example
+    example: FailureExample
 
 
 class CommonMistake(NamedTuple):
     item: str
     says: str
     makers: list[str]
-    example: Example
+    example: FailureExample
 
 
 @dataclass
@@ -44,7 +44,7 @@ class ItemInsight:
     passes: Counter[str] = field(default_factory=Counter)
     failures: Counter[str] = field(default_factory=Counter)
     """Without those whose fault lies in another exercise."""
-    examples: dict[str, Example] = field(default_factory=dict)
+    examples: dict[str, FailureExample] = field(default_factory=dict)
     unread: Counter[str] = field(default_factory=Counter)
     answers: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     wrong_answers: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
@@ -62,7 +62,7 @@ class ItemInsight:
         self.passes.update(check.id for check in item.checks if check.passed)
         for check in filter(_is_own_fault, item.checks):
             self.failures[check.id] += 1
-            self.examples.setdefault(check.id, Example(learner, check))
+            self.examples.setdefault(check.id, FailureExample(learner, check))
         if item.kind == "quiz":
             self.unread.update(check.id for check in item.checks if is_unread(check))
             self._sheets.append({check.id: check.passed for check in item.checks})
@@ -107,7 +107,7 @@ class Insight:
         for item in result.items:
             self.items[item.id].add(item, result.id)
         for (name, says), check in _bugs(result).items():
-            mistake = CommonMistake(name, says, [], Example(result.id, check))
+            mistake = CommonMistake(name, says, [], FailureExample(result.id, check))
             self._mistakes.setdefault((name, says), mistake).makers.append(result.id)
 
     @property

@@ -23,14 +23,14 @@ def open_cohort(
     if not request.download:
         return nullcontext(named_cohort(request.marked, course))
     from grader.lms.downloads import open_download
-    from grader.lms.layout import Clues
+    from grader.lms.service import Clues
 
     own = [course.root, request.roster, request.regrade, *request.outputs.wanted().values()]
     clues = Clues(course, request.layout, roster.has) if roster else Clues(course, request.layout)
     return open_download(request.download, clues, list(filter(None, own)), request.attempts)
 
 
-def open_marker(request: Request, course: Course) -> WarmMarker:
+def choose_marker(request: Request, course: Course) -> WarmMarker:
     if not request.cluster:
         return WarmMarker(course, request.only, unconfined=request.unconfined)
     from grader.run.cluster import ClusterMarker

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from grader.api import load_course
 from grader.course import Course
 from grader.reports.terminal import Line, Show
-from grader.run.cohort import marked, open_cohort, open_marker
+from grader.run.cohort import choose_marker, marked, open_cohort
 from grader.run.overwriting import check_outputs
 from grader.run.report import Reporter
 from grader.run.request import Request
@@ -30,7 +30,7 @@ def grade(request: Request, show: Show) -> int:
             gradebook = Gradebook(roster, cohort.handins)
         seed = earlier.seed if earlier else request.seed
         with (
-            open_marker(request, course) as marker,
+            choose_marker(request, course) as marker,
             marked(request, marker, cohort, seed) as report,
         ):
             marker.close()

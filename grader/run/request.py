@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.lms.handins import Attempts, Layout
+from grader.lms.handins import AttemptPolicy, Layout
 from grader.lms.named import distinct, require
 
 
@@ -33,7 +33,7 @@ class Request:
     download: Path | None
     """What `--class` names."""
     layout: Layout | None
-    attempts: Attempts | None
+    attempts: AttemptPolicy | None
     course: Path | None
     only: Sequence[str]
     seed: int | None

@@ -19,6 +19,17 @@ SLOW = RIGHT + "\nimport time\ntime.sleep(0.25)\n"
 KEY = (ROOT / "solutions" / "answers.toml").read_text(encoding="utf-8")
 ONLY = ("--only", "parameters")
 WITH_QUIZ = (*ONLY, "--only", "feedforward")
+PROVIDING = {
+    "exercises/course.toml": 'format = 1\nid = "c"\ntitle = "C"\n'
+    '[[exercise]]\nid = "total"\ntitle = "Total"\npoints = 4\n',
+    "exercises/data/numbers.txt": "1 2 3",
+    "exercises/units.py": "SCALE = 10\n",
+    "solutions/total.py": "from units import SCALE\n\n\ndef total():\n    ### BEGIN SOLUTION\n"
+    "    return SCALE * sum(map(int, open('data/numbers.txt').read().split()))\n"
+    "    ### END SOLUTION\n",
+    "solutions/suites/test_total.py": "def test_sum(learner):\n    assert learner.total() == 60\n",
+}
+"""A course whose solution needs a provided module and a provided file."""
 
 
 class Page(HTMLParser):

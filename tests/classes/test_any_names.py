@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from grader.errors import UsageError
 from grader.lms.downloads import open_download
-from grader.lms.layout import Clues
+from grader.lms.service import Clues
 from grader.submissions import read_submission
 from support import COURSE
 

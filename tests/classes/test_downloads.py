@@ -3,7 +3,7 @@ import pytest
 from classes.samples import KEY, ONLY, RIGHT, WRONG, scores, zipped
 from grader.errors import UsageError
 from grader.lms.downloads import open_download
-from grader.lms.layout import Clues
+from grader.lms.service import Clues
 from support import COURSE, run_report, write_files
 
 GRADESCOPE_METADATA = """---

@@ -8,7 +8,7 @@ import grader
 from classes.samples import KEY, RIGHT, WRONG, zipped
 from grader.errors import UsageError
 from grader.lms.downloads import open_download
-from grader.lms.layout import Clues
+from grader.lms.service import Clues
 from support import COURSE, solution, write_files
 from support import grader as command
 

@@ -10,8 +10,8 @@ from grader.errors import UsageError
 from grader.lms.downloads import open_download
 from grader.lms.gradebook import Gradebook
 from grader.lms.handins import HandIn, Person, known_by
-from grader.lms.layout import Clues
 from grader.lms.roster import Roster
+from grader.lms.service import Clues
 from grader.results import SubmissionResult
 from support import COURSE, grader, write_files
 

@@ -1,5 +1,7 @@
-"""What each service's file works with: a claim on a file, and what helps to read its name."""
+"""What each service's file works with: claims on files, doubts, and columns of grades."""
 
+import re
+import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -42,6 +44,25 @@ class Clues(NamedTuple):
 
 def layout_in_doubt(nodes: list[Node], question: str, options: dict[Layout, str]) -> UsageError:
     names = one_line(listed((node.name for node in nodes), 3))
-    lines = [f"The layout of this class is in doubt, so nothing was marked. {names}: {question}"]
+    lines = ["The layout of this class is in doubt, so nothing was marked.", f"{names}: {question}"]
     lines += [f"  --layout {layout:<14}{meaning}" for layout, meaning in options.items()]
     return UsageError("\n".join(lines))
+
+
+def comparable(text: str) -> str:
+    """For comparing what may have been retyped."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").split()).casefold()
+
+
+class GradeColumns(NamedTuple):
+    """Each field takes the names of columns as `comparable` gives them."""
+
+    is_header: Callable[[set[str]], bool]
+    assignment: re.Pattern[str]
+    """A column that takes points. Its groups are `title` and, if the name has them, `points`."""
+    never: re.Pattern[str]
+    """A column that takes no points."""
+    advice: str = ""
+    """How to get one that does."""
+    needs_maximum: bool = True
+    """Whether, with no grade for full marks, a roster is refused rather than filled unscaled."""
