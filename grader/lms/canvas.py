@@ -87,6 +87,7 @@ def _choose(readings: dict[Node, list[_Reading]], clues: Clues) -> dict[Node, _R
     """The first test that sets one of two readings apart decides."""
     sure = [each[0] for each in readings.values() if len(each) == 1]
     learners = {reading.learner for reading in sure}
+    has_groups = any(re.search(r"_\d+$", reading.name) for reading in sure)
     uploads = [reading.upload for reading in sure if reading.upload]
     usual = statistics.median(uploads) if uploads else 0
     files = Counter((r.learner, r.upload) for each in readings.values() for r in each)
@@ -101,7 +102,7 @@ def _choose(readings: dict[Node, list[_Reading]], clues: Clues) -> dict[Node, _R
         yield lambda r: r.upload > int(r.user)  # a site has more files than users
         yield lambda r: int(r.user) >= 100
         yield lambda r: clues.on_roster(("canvas", r.user))
-        if _GROUP.fullmatch(first.name) or len(users[first.name]) > 2:
+        if has_groups or _GROUP.fullmatch(first.name) or len(users[first.name]) > 2:
             yield lambda r: r is second
         elif clues.layout or not role_of(second.file, clues.course):
             yield lambda r: r is first
