@@ -1,6 +1,7 @@
 """Auto-graded exercises and quizzes. `grader.mark("ada/")` gives a report: see docs/api.md."""
 
-__version__ = "0.1.0"
+from grader.version import __version__
+
 __all__ = [
     "CheckResult",
     "Course",
@@ -11,6 +12,7 @@ __all__ = [
     "SubmissionResult",
     "UsageError",
     "WarmMarker",
+    "__version__",
     "load_course",
     "mark",
     "mark_class",

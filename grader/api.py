@@ -10,13 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from grader import course as courses
 from grader.course import Course
+from grader.course import load_course as read_course
 from grader.errors import UsageError
 from grader.lms.handins import AttemptPolicy, Cohort, Layout
 from grader.lms.named import named_cohort
-from grader.marking.runs import Run, fresh_seed, open_marker
-from grader.marking.sharing import share_out
+from grader.marking.runs import Run, fresh_seed, open_marker, share_out
 from grader.reports.withholding import without_right_answers
 from grader.results import Report, SubmissionResult
 from grader.sandbox.settings import Confinement
@@ -31,7 +30,7 @@ _ONE_AT_A_TIME = threading.RLock()
 
 def load_course(folder: StrPath | None = None) -> Course:
     """The course in this folder, or the bundled one."""
-    return courses.load_course(None if folder is None else Path(folder))
+    return read_course(None if folder is None else Path(folder))
 
 
 def mark(
@@ -154,12 +153,13 @@ class WarmMarker:
             count = 1
         yield from share_out(self._warm(), perform, submissions, count, self._run(seed).lost, jobs)
 
-    def sandbox(self) -> bool:
-        """How code is confined here."""
+    def sandbox(self) -> str | None:
+        """How code is confined here, or None if it is not."""
         return self._warm().wait_for_sandbox()
 
     def report(self, seed: int, results: Iterable[SubmissionResult]) -> Report:
-        return replace(self._run(seed).report(results), confined=self.sandbox())
+        method = self.sandbox()
+        return replace(self._run(seed).report(results), confined=bool(method), confinement=method)
 
     def _run(self, seed: int) -> Run:
         return Run(self.course, self.only, seed, self._confinement)
@@ -171,6 +171,7 @@ class WarmMarker:
             self.course.hash  # noqa: B018  # now, before anyone can edit what is about to be loaded
             with _globals_kept(), ExitStack() as stack:
                 marker = stack.enter_context(open_marker(self.course, self.only, self._confinement))
+                marker.rubric.read_all()
                 marker.wait_for_sandbox()
                 stack.pop_all()
             self._marker = marker

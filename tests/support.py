@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 from grader.course import load_course
@@ -76,3 +77,23 @@ def copy_course(folder, **limits):
         text = text.replace(f"{name} = {getattr(COURSE.limits, name):g}", f"{name} = {value}")
     manifest.write_text(text, encoding="utf-8")
     return folder
+
+
+def small_course(folder, solution, suite, files=None, settings="", exercise="", name="work"):
+    """One exercise of 10 points. `settings` and `exercise` are more lines for course.toml."""
+    manifest = (
+        f'format = 1\nid = "small"\ntitle = "Small"\n{settings}\n'
+        f'[[exercise]]\nid = "{name}"\ntitle = "Work"\npoints = 10\n{exercise}\n'
+    )
+    own = {
+        "exercises/course.toml": manifest,
+        f"solutions/{name}.py": textwrap.dedent(solution),
+        f"solutions/stubs/{name}.py": "# Your code goes here.\n",
+        f"solutions/suites/test_{name}.py": textwrap.dedent(suite),
+    }
+    return load_course(write_files(folder, own | (files or {})))
+
+
+def failed(item):
+    """The message of each failed check, by its id."""
+    return {check.id: check.message for check in item.checks if not check.passed}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any, NamedTuple
 
-from grader.course.stubs import BEGIN, END
+from grader.course.stubs import BEGIN, END, mark_in
 
 _SWAPS: dict[type, tuple[type, ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
@@ -68,10 +68,10 @@ def mutants(solution: str) -> Iterator[Mutant]:
 def _hidden_lines(solution: str) -> set[int]:
     hidden, inside = set(), False
     for number, line in enumerate(solution.split("\n"), start=1):
-        inside = line.strip() == BEGIN or (inside and line.strip() != END)
+        inside = mark_in(line) == BEGIN or (inside and mark_in(line) != END)
         if inside:
             hidden.add(number)
-    return hidden
+    return hidden or set(range(1, solution.count("\n") + 2))  # its stub is a file of its own
 
 
 def _nodes(node: ast.AST) -> Iterator[ast.AST]:

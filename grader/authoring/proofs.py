@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from grader.authoring.mutants import mutants
 from grader.marking.marker import Marker
-from grader.marking.stubs import earning_stubs
+from grader.marking.proofs import earning_stubs
 from grader.results import ItemResult
 from grader.submissions import Submission
 from grader.text import marks
@@ -19,16 +19,35 @@ class Findings(NamedTuple):
 
 def prove_solution(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findings:
     course = marker.course
-    solution = Submission("solution", course.solution_modules)
-    problems = [*earning_stubs(marker, exercise, seeds[0])]
-    path = course.solution_path(exercise)
-    examples = marker.mark_examples(solution, exercise, seeds[0])
-    problems += _failures(examples, f"{course.lesson(exercise).path}: the solution fails")
     for seed in seeds:
-        result = marker.mark_exercise(solution, exercise, seed)
-        if found := list(_failures(result, f"{path}: when confined, on seed {seed}, it fails")):
-            return Findings(problems + found)
+        marker.prove(exercise, seed)
+    solution, seed = Submission("solution", course.solution_modules), seeds[-1]
+    problems = [*earning_stubs(marker, exercise, seed), *_constant_zero(marker, exercise, seed)]
+    examples = marker.mark_examples(solution, exercise, seed)
+    problems += _failures(examples, f"{course.lesson(exercise).path}: the solution fails")
+    path, result = course.solution_path(exercise), marker.mark_exercise(solution, exercise, seed)
+    problems += _failures(result, f"{path}: when confined, on seed {seed}, it fails")
     return Findings(problems + [f"{path}: when confined: {note}" for note in result.notes])
+
+
+def _constant_zero(marker: Marker, exercise: str, seed: int) -> Iterator[str]:
+    course = marker.course
+    for zero in ("0", "_right(*args, **kwargs) * 0"):
+        functions = "".join(
+            f"\n{name} = lambda *args, _right={name}, **kwargs: {zero}"
+            for name in course.names[exercise]
+        )
+        if functions and _passes(marker, exercise, course.solution(exercise) + functions, seed):
+            yield (
+                f"{course.suite_path(exercise)}: code that always gives 0 earns full marks: add a "
+                "case with a larger result, or compare tiny values in a smaller unit"
+            )
+            return
+
+
+def _passes(marker: Marker, exercise: str, source: str, seed: int) -> bool:
+    submission = Submission("trial", marker.course.modules_with(exercise, source))
+    return not marker.attempt(submission, exercise, seed, hasty=True).failures
 
 
 def prove_mistakes(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findings:
@@ -52,9 +71,7 @@ def try_mutants(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findings
         f"solutions/{exercise}.py, line {mutant.line}:  {mutant.text}"
         for mutant in made
         if _code(mutant.text) not in map(_code, equivalent)
-        and marker.passes(
-            Submission("mutant", course.modules_with(exercise, mutant.source)), exercise, seeds[0]
-        )
+        and _passes(marker, exercise, mutant.source, seeds[0])
     ]
     return Findings([], len(made), survivors)
 
@@ -74,6 +91,8 @@ def _fault(says: str, results: dict[int, ItemResult]) -> str | None:
         told = [check.mistake for check in result.checks if check.mistake]
         if result.status == "passed":
             return f"it earns full marks on seed {seed}: add a case that catches it"
+        if any("Your code was still" in check.message for check in result.checks):
+            return "it never ends, so it can't be told from anyone's code: remove it"
         if any(name in check.message for check in result.checks for name in _TYPING_ERRORS):
             return f"its replacement is broken: mend it.\n{_first_message(result)}"
         if says not in told:

@@ -10,8 +10,8 @@ from grader.course.course import MANIFEST, PUBLIC_FOLDERS
 from grader.course.stubs import BEGIN
 from grader.errors import CourseError, UsageError
 from grader.files import write_atomically
+from grader.marking.proofs import prove_course
 from grader.marking.runs import open_marker
-from grader.marking.stubs import refuse_earning_stubs
 from grader.sandbox.settings import Confinement
 from grader.text import listed
 from grader.workspace import edited_stubs
@@ -20,7 +20,7 @@ from grader.workspace import edited_stubs
 def release(course: Course, folder: Path) -> None:
     _refuse_unless_free(folder.resolve(), course)
     with open_marker(course, (), Confinement.IF_POSSIBLE) as marker:
-        refuse_earning_stubs(marker)
+        prove_course(marker)
     if problems := [*drifted_stubs(course, course.exercises), *_leaks(course)]:
         raise CourseError("\n".join(problems))
     files = course.kit()

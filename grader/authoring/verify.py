@@ -7,11 +7,14 @@ from grader.authoring.guessing import guessable
 from grader.authoring.proofs import Findings, prove_mistakes, prove_solution, try_mutants
 from grader.authoring.recutting import drifted_stubs
 from grader.course import Course, Quiz
+from grader.course.reading import read_text
+from grader.course.stubs import public_names
 from grader.errors import CourseError, GraderError
+from grader.marking.checks import Suite
 from grader.marking.marker import Marker
-from grader.marking.runs import open_marker
-from grader.marking.sharing import share_out
+from grader.marking.runs import open_marker, share_out
 from grader.quiz.drills import load_drills
+from grader.quiz.practice import load_practice
 from grader.sandbox.settings import Confinement
 from grader.text import counted
 
@@ -43,8 +46,8 @@ def verify(course: Course, only: Sequence[str], seeds: int, mutate: bool) -> Ite
 
 def _exercise_verdicts(marker: Marker, seeds: int, mutate: bool) -> Iterator[Verdict]:
     course = marker.course
-    exercises = list(marker.rubric.knowledge)
-    _read_everything(course, exercises)
+    exercises = list(marker.rubric.exercises)
+    _read_everything(marker, exercises)
     many = range(seeds * SOLUTION_SEEDS_FACTOR)
     proofs: list[tuple[Proof, range]] = [(prove_solution, many), (prove_mistakes, range(seeds))]
     if mutate:
@@ -58,22 +61,33 @@ def _exercise_verdicts(marker: Marker, seeds: int, mutate: bool) -> Iterator[Ver
             yield _exercise_verdict(course, name, gathered[name], seeds)
 
 
-def _read_everything(course: Course, exercises: Sequence[str]) -> None:
+def _needs_no_names(suite: Suite) -> bool:
+    """A script, or variables. A function that the suite asks for should be in the stub."""
+    defined = public_names(suite.course.solution(suite.exercise.id), suite.path)
+    return suite.is_ordinary or suite.words.isdisjoint(defined)
+
+
+def _read_everything(marker: Marker, exercises: Sequence[str]) -> None:
+    course = marker.course
     for name in exercises:
-        if not course.names[name]:
+        if not (course.names[name] or _needs_no_names(marker.rubric.suite(name))):
             raise CourseError(
                 f"{course.solution_path(name)} leaves no function or class in the stub: "
                 "keep each `def` line outside the solution marks"
             )
+        if course.names[name]:
+            marker.rubric.reference(name)
         course.lesson(name).examples()
         for mistake in course.mistakes(name):
             course.mistaken_source(name, mistake)
     for path in sorted(course.suites.glob("test_*.py")):
-        if (name := path.stem.removeprefix("test_")) not in course.exercises:
+        name = path.stem.removeprefix("test_")
+        if name not in course.exercises and "def test" in read_text(path):
             raise CourseError(
                 f'{path} is never run: add an [[exercise]] with id = "{name}" to course.toml'
             )
     load_drills(course)
+    load_practice(course)
 
 
 def _lost(task: Task) -> Findings:

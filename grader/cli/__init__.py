@@ -7,11 +7,11 @@ import sys
 
 import typer
 
-from grader import __version__
 from grader.cli import check, course, gradescope, nbgrader, run, study, workspace
 from grader.errors import GraderError, UsageError
 from grader.sandbox.limits import ONE_THREAD
 from grader.text import printable
+from grader.version import __version__
 
 app = typer.Typer(
     help="Auto-graded exercises and quizzes. With no command, opens the app on your workspace.",
@@ -43,6 +43,11 @@ def home(
 
 
 def main() -> None:
+    if sys.flags.optimize:  # that would turn off the asserts in the libraries that suites use
+        import subprocess
+
+        os.environ.pop("PYTHONOPTIMIZE", None)
+        sys.exit(subprocess.call([sys.executable, "-m", "grader", *sys.argv[1:]]))
     gc.set_threshold(50_000)  # the default collects hundreds of times during imports alone
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is slow
     os.environ.update(ONE_THREAD)

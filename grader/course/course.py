@@ -13,8 +13,8 @@ from grader.course.reading import read_model, read_text
 from grader.course.stubs import cut_stub, public_names
 from grader.errors import CourseError, UsageError
 from grader.sandbox.limits import Limits
-from grader.sandbox.source import Chunk, module_name
-from grader.text import listed, same_words
+from grader.sandbox.source import Chunk, Modules, module_name
+from grader.text import listed
 
 MANIFEST = Path("exercises", "course.toml")
 PRISTINE_STUBS = Path("exercises", ".stubs")
@@ -50,6 +50,7 @@ class Course:
         self.id, self.title = self.manifest.id, self.manifest.title
         self.exercises = {exercise.id: exercise for exercise in self.manifest.exercise}
         self.limits = Limits(**vars(self.manifest.limits))
+        self._stubs: dict[str, str] = {}
 
     @cached_property
     def quizzes(self) -> dict[str, Quiz]:
@@ -89,13 +90,17 @@ class Course:
 
     def stub(self, exercise: str) -> str:
         """The stub as released, whatever someone has since typed into `exercises/`."""
-        if self.has_solutions:
-            return cut_stub(self.solution(exercise), self.solution_path(exercise))
-        pristine = self.root / PRISTINE_STUBS / f"{exercise}.py"
-        return read_text(pristine if pristine.exists() else self.stub_path(exercise))
-
-    def is_stub(self, exercise: str, source: str) -> bool:
-        return same_words(source, self.stub(exercise))
+        if exercise not in self._stubs:
+            folder = self.solutions / "stubs" if self.has_solutions else self.root / PRISTINE_STUBS
+            if (written := folder / f"{exercise}.py").exists():
+                self._stubs[exercise] = read_text(written)
+            elif self.has_solutions:
+                self._stubs[exercise] = cut_stub(
+                    self.solution(exercise), self.solution_path(exercise)
+                )
+            else:
+                self._stubs[exercise] = read_text(self.stub_path(exercise))
+        return self._stubs[exercise]
 
     @cached_property
     def names(self) -> dict[str, list[str]]:
@@ -130,6 +135,27 @@ class Course:
             name: [Chunk(f"solutions/{name}.py", self.solution(name))]
             for name in dict.fromkeys([*self.exercises, *helpers])
         }
+
+    @cached_property
+    def suite_helpers(self) -> dict[str, Path]:
+        """The modules that all suites may import, by name."""
+        own = {self.suite_path(name) for name in self.exercises}
+        found = {path.relative_to(self.suites): path for path in self.files("solutions/suites")}
+        return {
+            module_name(name.as_posix()): path
+            for name, path in found.items()
+            if path.suffix == ".py" and path not in own and name.parts[0] not in self.exercises
+        }
+
+    def with_provided(self, modules: Modules) -> Modules:
+        """The course's copy of a provided module always wins."""
+        return {**self._aliases, **modules, **self.provided_modules}
+
+    @cached_property
+    def _aliases(self) -> Modules:
+        """Lets other modules import an exercise by the name that its tests use."""
+        named = [each for each in self.exercises.values() if each.module != each.id]
+        return {each.module: [Chunk(each.module, f"from {each.id} import *")] for each in named}
 
     def modules_with(self, exercise: str, source: str) -> dict[str, list[Chunk]]:
         """The solutions, with other source in the place of one."""

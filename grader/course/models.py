@@ -25,6 +25,7 @@ def _distinct(ids: Iterable[str], what: str) -> None:
         raise ValueError(f"{what} {repeated[0]} is used twice: give each its own")
 
 
+_DOTTED = r"^\w+(\.\w+)*$"
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Text = Annotated[str, Field(min_length=1)]
@@ -38,6 +39,16 @@ class Exercise(Model):
     id: Annotated[str, AfterValidator(_importable)]
     title: Text
     points: Positive
+    imported_as: Annotated[str | None, Field(alias="module", pattern=_DOTTED)] = None
+    inside: bool = False
+    """Whether its tests run in the learner's process."""
+    skip: list[str] = []
+    """Tests that don't count."""
+
+    @property
+    def module(self) -> str:
+        """The name by which its tests import it."""
+        return self.imported_as or self.id
 
 
 class QuizEntry(Model):
@@ -50,6 +61,8 @@ class LimitSettings(Model):
     call_clock_seconds: Positive = Limits.call_clock_seconds
     exercise_cpu_seconds: Positive = Limits.exercise_cpu_seconds
     memory_mib: Annotated[int, Field(ge=32)] = Limits.memory_mib
+    folder_mib: Annotated[int, Field(ge=1)] = Limits.folder_mib
+    folder_files: Annotated[int, Field(ge=1)] = Limits.folder_files
 
 
 class Manifest(Model):
@@ -61,7 +74,7 @@ class Manifest(Model):
     public: bool = False
     """Whether the quiz key is public anyway, so that CI output need not withhold quiz results."""
     lab: bool = False
-    packages: list[Annotated[str, Field(pattern=r"^\w+(\.\w+)*$")]] = []
+    packages: list[Annotated[str, Field(pattern=_DOTTED)]] = []
     limits: LimitSettings = Field(default_factory=LimitSettings.model_construct)
     exercise: list[Exercise] = []
     quiz: list[QuizEntry] = []

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from grader.encoding import decode
 from grader.errors import CourseError
 
 M = TypeVar("M", bound=BaseModel)
@@ -20,13 +21,14 @@ _MENDS = {
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = decode(path.read_bytes())
     except FileNotFoundError:
         raise CourseError(f"{path} is missing: create it") from None
-    except UnicodeDecodeError:
-        raise CourseError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except OSError as error:
         raise CourseError(f"{path} can't be read: {error.strerror}") from None
+    if "\0" in text:
+        raise CourseError(f"{path} is not text: save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""The engine: submissions in, results out. Every interface calls `Marker` or `mark_all`."""
+"""The engine: submissions in, results out. Every interface goes through `runs.open_marker`."""

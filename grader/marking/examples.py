@@ -1,58 +1,57 @@
 """Runs a lesson's visible examples, which carry no marks."""
 
+from functools import partial
+
 from grader.course import Course
 from grader.course.lessons import Step
-from grader.marking.attempts import explain, quietly
-from grader.marking.items import Outcome
+from grader.marking.attempts import Attempt, attempt, in_folder
+from grader.marking.checks import Check
+from grader.remote.errors import failure_of
+from grader.remote.failure import Failure
+from grader.remote.session import Session
 from grader.results import ONLY_LOADED
-from grader.sandbox.child.tracebacks import lineage
+from grader.sandbox.tracebacks import class_names
 from grader.suite import expect
-from grader.suite.failure import Failure, Rerun
-from grader.suite.remote_errors import LearnerError
-from grader.suite.session import Session
 
 
-def example_outcomes(course: Course, session: Session) -> list[Outcome]:
-    name = session.program.name
-    if examples := course.lesson(name).examples():
-        return [
-            Outcome(f"example_{n}", f"visible example {n}", 0.0, attempt_example(steps, session))
-            for n, steps in enumerate(examples, start=1)
-        ]
-    chunks = session.program.modules.get(name, ())
-    if len(chunks) == 1 and course.is_stub(name, chunks[0].text):
-        failure: Failure | None = Failure("This is still the stub.", not_started=True)
-    else:
-        session.note("This exercise has no visible examples, so your answer was not tried.")
-        failure = attempt_example([Step(wanted) for wanted in course.names[name]], session)
-    return [Outcome(ONLY_LOADED, "the module loads", 0.0, failure)]
+def example_checks(course: Course, exercise: str) -> dict[Check, list[Step]]:
+    return {
+        Check(f"example_{number}", f"visible example {number}", 0.0): steps
+        for number, steps in enumerate(course.lesson(exercise).examples(), start=1)
+    } or {Check(ONLY_LOADED, "the module loads", 0.0): [*map(Step, course.names[exercise])]}
 
 
-def attempt_example(steps: list[Step], session: Session) -> Failure | None:
-    session.begin_check()
-    for number, step in enumerate(steps, start=1):
-        try:
-            with quietly():
-                _run_step(step, session)
-        except Rerun:
-            return attempt_example(steps, session)
-        except (Failure, LearnerError) as error:
-            failure = explain(error, session)
-            if session.requests:
-                sources = (done.source.replace("\n", "\n... ") for done in steps[:number])
+def run_examples(course: Course, session: Session) -> Attempt:
+    done = Attempt(session)
+    with in_folder(session.sandbox.folder.path):
+        for check, steps in example_checks(course, session.program.name).items():
+            if check.id == ONLY_LOADED:
+                session.transcript.note(
+                    "This exercise has no visible examples, so your answer was not tried."
+                )
+            reached: list[Step] = []
+            failure = done.outcomes[check] = attempt(
+                session, partial(_run, steps, session, reached)
+            )
+            if failure and reached:
+                failure.steps = tuple(step.source for step in reached)
+                sources = (source.replace("\n", "\n... ") for source in failure.steps)
                 failure.shown_call = "\n".join(f">>> {source}" for source in sources)
-            return failure
-    return None
+    return done
 
 
-def _run_step(step: Step, session: Session) -> None:
-    try:
-        value = session.request("evaluate", session.module()[0], step.source)
-    except LearnerError as error:
-        if step.raises not in lineage(type(error)):
-            raise
-        return
-    if step.raises:
-        raise Failure(f"This should raise {step.raises}, but raised nothing.")
-    if step.has_value:
-        expect(value, step.value)
+def _run(steps: list[Step], session: Session, reached: list[Step]) -> None:
+    reached.clear()
+    module = session.module()[0]
+    for step in steps:
+        reached.append(step)
+        try:
+            value = session.request("evaluate", module, step.source)
+        except Exception as error:
+            if not failure_of(error) or step.raises not in class_names(type(error)):
+                raise
+            continue
+        if step.raises:
+            raise Failure(f"This should raise {step.raises}, but raised nothing.")
+        if step.has_value:
+            expect(value, step.value)

@@ -1,43 +1,46 @@
-"""Marks submissions one at a time, on a warm sandbox and suites that are collected once."""
+"""Marks submissions one at a time, on a warm sandbox and suites that are read once."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from grader.course import Quiz
 from grader.errors import UsageError
-from grader.marking.advice import advise
-from grader.marking.attempts import ONE_AT_A_TIME, attempt
-from grader.marking.examples import example_outcomes
-from grader.marking.items import Outcome, each_note_once, exercise_result
+from grader.marking.advice import Evidence, Means, advise
+from grader.marking.attempts import ONE_AT_A_TIME, Attempt, run_suite
+from grader.marking.checks import Suite
+from grader.marking.examples import example_checks, run_examples
+from grader.marking.launching import TRIES, sandbox_errors
+from grader.marking.results import each_note_once, exercise_result
 from grader.marking.rubric import Rubric
-from grader.marking.sandboxes import TRIES, sandbox_errors
-from grader.marking.unfinished import point_out_leftover_raises
+from grader.marking.trials import Trials, for_suite, hurried, new_sandbox, program_for
 from grader.quiz.scoring import score_quiz
+from grader.remote.connection import Sandbox
+from grader.remote.failure import Failure
+from grader.remote.session import Program, Session, carry_on
 from grader.results import ItemResult, SubmissionResult, total_marks
 from grader.sandbox.limits import Interference
 from grader.sandbox.loader import Place
 from grader.sandbox.parent.launch import Launcher
-from grader.sandbox.parent.meter import Meter
-from grader.sandbox.parent.process import Process
-from grader.submissions import Submission
-from grader.suite.plugin import derived_seed
-from grader.suite.session import Program, Session
+from grader.submissions import Submission, is_untouched
 
 Interrupt = Callable[[], None]
 """Called at least every 50 ms while the learner's code runs. It may raise `Cancelled`."""
+Result = TypeVar("Result")
 
-
-def _carry_on() -> None:
-    pass
+_USED_PROCESS_SECONDS = 0.25
+"""A call that takes longer in a used process is left to a fresh one, with the full limits."""
+_RELIES_ON_CHANGES = "This passes only because your code changes the values that the test gave it."
 
 
 class Marker:
     """Takes over the launcher, and closes it at the end of a `with`."""
 
     def __init__(self, rubric: Rubric, launcher: Launcher) -> None:
-        self.rubric = rubric
-        self.course = rubric.course
+        self.rubric, self.course = rubric, rubric.course
+        self.trials = Trials(self.course, launcher)
         self._launcher = launcher
 
     def __enter__(self) -> "Marker":
@@ -47,38 +50,35 @@ class Marker:
         self.close()
 
     def close(self) -> None:
-        self._launcher.close()
-        self.rubric.close()
+        try:
+            with suppress(Interference):
+                self.trials.close()
+        finally:
+            self._launcher.close()
 
     def branch(self) -> "Marker":
         """One of its own, for a worker that was forked after the sandbox was ready."""
         return Marker(self.rubric, self._launcher.branch())
 
-    def wait_for_sandbox(self) -> bool:
-        """Whether it confines code. Raises if it can't be had."""
+    def wait_for_sandbox(self) -> str | None:
+        """How it confines code, or None if it doesn't. Raises if it can't be had."""
         with sandbox_errors(self.course):
-            return self._launcher.wait_until_ready() is not None
+            return self._launcher.wait_until_ready()
 
     def mark(self, submission: Submission, seed: int) -> SubmissionResult:
         """Mark every selected item. Raises `CourseError` if the course is at fault."""
         name, most = submission.id, self.rubric.max_score
         if submission.unreadable:
             return SubmissionResult(name, "unreadable", None, most, message=submission.unreadable)
-        avoided: dict[Place, str] = {}
         try:
-            items = tuple(
-                score_quiz(item, self.rubric.keys[item.id], submission.answers)
-                if isinstance(item, Quiz)
-                else self.mark_exercise(submission, item.id, seed, avoided=avoided)
-                for item in self.rubric.items
-            )
+            items, unreached = self._with_retries(partial(self._mark_items, submission, seed))
         except UsageError:
             raise
         except Exception as error:
             reason = f"The grader failed, and gave no mark: {type(error).__name__}: {error}"
             return SubmissionResult(name, "grader_error", None, most, message=reason)
-        causes = (submission.doubts.get(item.id) for item in items if not item.score)
-        if message := " ".join(dict.fromkeys(filter(None, causes))):
+        doubts = (submission.doubts.get(item.id) for item in items if not item.score)
+        if message := " ".join(dict.fromkeys(filter(None, (*unreached, *doubts)))):
             return SubmissionResult(name, "unreadable", None, most, message=message)
         score = total_marks(item.score for item in items)
         return SubmissionResult(
@@ -86,82 +86,150 @@ class Marker:
         )
 
     def mark_exercise(
-        self,
-        submission: Submission,
-        exercise: str,
-        seed: int,
-        *,
-        interrupt: Interrupt = _carry_on,
-        avoided: dict[Place, str] | None = None,
+        self, submission: Submission, exercise: str, seed: int, *, interrupt: Interrupt = carry_on
     ) -> ItemResult:
         """Run the hidden suite; or in a learner's kit, which has none, the visible examples."""
-        program = self._program(submission, exercise, seed, {} if avoided is None else avoided)
-        run = (
-            partial(self._run_suite, seed=seed) if self.course.has_solutions else self._run_examples
-        )
-        return self._with_retries(partial(run, program, interrupt))
+        return self.examine(submission, exercise, seed, interrupt=interrupt)[0]
+
+    def examine(
+        self, submission: Submission, exercise: str, seed: int, *, interrupt: Interrupt = carry_on
+    ) -> tuple[ItemResult, dict[str, Failure]]:
+        """The same, with each failure by its check's id: it holds the call and the whole values."""
+        program = program_for(self.course, exercise, submission.modules, seed)
+        result, done = self._with_retries(lambda box: self._mark(program, seed, box, interrupt))
+        return result, {check.id: failure for check, failure in done.failures.items()}
 
     def mark_examples(self, submission: Submission, exercise: str, seed: int) -> ItemResult:
-        program = self._program(submission, exercise, seed, {})
-        return self._with_retries(partial(self._run_examples, program, _carry_on))
+        program = replace(program_for(self.course, exercise, submission.modules, seed), how="alone")
 
-    def passes(self, submission: Submission, exercise: str, seed: int) -> bool:
-        """Whether it earns full marks. Quick, since it stops at the first failure."""
-        knowledge = self.rubric.knowledge[exercise]
-        with self.session(submission, exercise, seed) as session:
-            return not any(attempt(c, session, knowledge.reference, seed) for c in knowledge.checks)
+        def mark(sandbox: Sandbox) -> ItemResult:
+            done = run_examples(self.course, Session(program, sandbox, self.course.limits))
+            return exercise_result(self.course, done, advise(Evidence(self.course, done)))
+
+        return self._with_retries(mark)
+
+    def prove(self, exercise: str, seed: int) -> None:
+        """Raises `CourseError` unless the reference passes every check, confined."""
+        suite = self.rubric.suite(exercise)
+        self._with_retries(lambda sandbox: self.trials.prove(suite, seed))
+
+    def attempt(
+        self, submission: Submission, exercise: str, seed: int, *, hasty: bool = False
+    ) -> Attempt:
+        """The checks alone, with no advice, and even on a stub. `hasty` stops at a failure."""
+        suite = self.rubric.suite(exercise)
+        program = for_suite(program_for(self.course, exercise, submission.modules, seed), suite)
+        return self._with_retries(partial(self._run, suite, program, seed, carry_on, hasty=hasty))
 
     @contextmanager
     def session(
-        self, submission: Submission, exercise: str, seed: int, interrupt: Interrupt = _carry_on
+        self, submission: Submission, exercise: str, seed: int, interrupt: Interrupt = carry_on
     ) -> Iterator[Session]:
         """For calling a learner's functions outside any suite, through `ModuleStandIn`."""
-        program = self._program(submission, exercise, seed, {})
+        program = replace(program_for(self.course, exercise, submission.modules, seed), how="alone")
         with ONE_AT_A_TIME, sandbox_errors(self.course), self._open(interrupt, program) as opened:
             yield opened
 
-    def _with_retries(self, work: Callable[[], ItemResult]) -> ItemResult:
+    def _with_retries(self, work: Callable[[Sandbox], Result]) -> Result:
         with ONE_AT_A_TIME, sandbox_errors(self.course):
-            for _ in range(TRIES - 1):
+            for tries_left in reversed(range(TRIES)):
                 try:
-                    return work()
-                except Interference:
-                    continue
-            return work()
-
-    def _program(
-        self, submission: Submission, exercise: str, seed: int, avoided: dict[Place, str]
-    ) -> Program:
-        own_seed = derived_seed(seed, "learner", exercise) % 2**32
-        packages = self.course.manifest.packages
-        return Program(exercise, submission.modules, packages, own_seed, avoided)
+                    with new_sandbox(self.course, self._launcher) as sandbox:
+                        return work(sandbox)
+                except BaseException as error:
+                    with suppress(Interference):
+                        self.trials.close()  # one may have been left in the middle of a call
+                    if not (tries_left and isinstance(error, Interference)):
+                        raise
+        raise AssertionError("the last try returns or raises")
 
     @contextmanager
     def _open(self, interrupt: Interrupt, program: Program) -> Iterator[Session]:
-        def start(meter: Meter) -> Process:
-            process = self._launcher.launch(folder)
-            process.watch(meter, interrupt)
-            return process
+        with new_sandbox(self.course, self._launcher) as sandbox:
+            yield Session(program, sandbox, self.course.limits, interrupt)
 
-        with self._launcher.folder() as folder, Session(program, start, self.course.limits) as s:
-            yield s
+    def _mark_items(
+        self, submission: Submission, seed: int, sandbox: Sandbox
+    ) -> tuple[list[ItemResult], list[str]]:
+        """The results, and why any answer could not be reached."""
+        items, unreached = [], []
+        avoided: dict[Place, str] = {}
+        for item in self.rubric.items:
+            if isinstance(item, Quiz):
+                items.append(score_quiz(item, self.rubric.keys[item.id], submission.answers))
+                continue
+            program = program_for(self.course, item.id, submission.modules, seed)
+            result, done = self._mark(replace(program, avoided=avoided), seed, sandbox, carry_on)
+            items.append(result)
+            if unreached := [why.detail for why in done.failures.values() if why.unmarkable]:
+                break
+        return items, unreached
 
-    def _run_suite(self, program: Program, interrupt: Interrupt, seed: int) -> ItemResult:
-        exercise = self.course.exercises[program.name]
-        knowledge = self.rubric.knowledge[program.name]
-        with self._open(interrupt, program) as session:
-            outcomes = {
-                check: attempt(check, session, knowledge.reference, seed)
-                for check in knowledge.checks
-            }
-        advise(outcomes, knowledge, session, seed, partial(self._open, interrupt))
-        point_out_leftover_raises(outcomes.values(), self.course, program)
-        share = exercise.points / sum(check.weight for check in outcomes)
-        scored = [Outcome(c.id, c.title, c.weight * share, why) for c, why in outcomes.items()]
-        return exercise_result(exercise, scored, session)
+    def _mark(
+        self, program: Program, seed: int, sandbox: Sandbox, interrupt: Interrupt
+    ) -> tuple[ItemResult, Attempt]:
+        course, name = self.course, program.name
+        suite = self.rubric.suite(name) if course.has_solutions else None
+        session = Session(program, sandbox, course.limits, interrupt)
+        evidence = None
+        if is_untouched(program.modules.get(name, ()), name, course):
+            checks = suite.checks if suite else example_checks(course, name)
+            done = Attempt(session, dict.fromkeys(checks, _not_started(program)))
+        elif suite:
+            done = self._run(suite, for_suite(program, suite), seed, interrupt, sandbox)
+            if wrong := {c: why for c, why in done.failures.items() if not why.not_started}:
+                self.trials.vouch_for(suite, wrong, seed)
+            means = Means(suite, self.rubric, self.trials, seed, partial(self._open, interrupt))
+            evidence = Evidence(course, done, None if suite.exercise.inside else means)
+        else:
+            done = run_examples(course, session)
+            sandbox.end_process()
+            evidence = Evidence(course, done)
+        return exercise_result(course, done, advise(evidence) if evidence else {}), done
 
-    def _run_examples(self, program: Program, interrupt: Interrupt) -> ItemResult:
-        with self._open(interrupt, program) as session:
-            outcomes = example_outcomes(self.course, session)
-        point_out_leftover_raises((each.failure for each in outcomes), self.course, program)
-        return exercise_result(self.course.exercises[program.name], outcomes, session)
+    def _run(
+        self,
+        suite: Suite,
+        program: Program,
+        seed: int,
+        interrupt: Interrupt,
+        sandbox: Sandbox,
+        *,
+        hasty: bool = False,
+    ) -> Attempt:
+        """A submission's exercises share a process while all goes well, which can cost no mark."""
+        is_apart, limits = not suite.exercise.inside, self.course.limits
+        reference = self.trials.prove(suite, seed) if suite.is_ordinary and is_apart else None
+
+        def run(session: Session, **how: object) -> Attempt:
+            sandbox.tidy()
+            return run_suite(suite, session, seed, reference=reference, **how)  # type: ignore[arg-type]
+
+        done = None
+        if is_apart and sandbox.connection:
+            tentative = replace(program, avoided=dict(program.avoided))
+            brief = hurried(limits, _USED_PROCESS_SECONDS)
+            done = run(Session(tentative, sandbox, brief, interrupt, retries=False), hasty=True)
+        if done is None or done.failures:
+            sandbox.end_process()
+            done = run(Session(program, sandbox, limits, interrupt), hasty=hasty)
+        ordinary = done.session.ordinary
+        if reference and ordinary and (sites := ordinary.record.unexpected_changes(reference)):
+            sandbox.end_process()
+            shielded = run(Session(program, sandbox, limits, interrupt), shielded=sites)
+            for check, failure in shielded.failures.items():
+                if check in done.outcomes and not done.outcomes[check]:
+                    done.outcomes[check] = replace(failure, advice=_RELIES_ON_CHANGES)
+        usage = sandbox.connection and sandbox.connection.process.usage()
+        if done.failures or not is_apart or not usage or usage.threads > 1:
+            sandbox.end_process()
+        return done
+
+
+def _not_started(program: Program) -> Failure:
+    chunks = program.modules.get(program.name)
+    if not chunks:
+        return Failure(f"There is no {program.name}.py.", not_started=True)
+    answer = next(chunk for chunk in reversed(chunks) if not chunk.fills_gaps)
+    state = "not written yet" if any(chunk.text.strip() for chunk in chunks) else "empty"
+    return Failure(f"{answer.file} is {state}.", not_started=True)

@@ -1,20 +1,26 @@
 """Marks many submissions on all cores, and puts the results in a report."""
 
+import os
 import platform
 import secrets
-from collections.abc import Generator, Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
-from grader import __version__
 from grader.course import Course
-from grader.marking.sandboxes import start_sandbox
-from grader.marking.sharing import share_out
+from grader.marking.capacity import default_jobs
+from grader.marking.launching import start_sandbox
 from grader.results import REPORT_FORMAT, Report, SubmissionResult, total_marks
 from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
+from grader.version import __version__
 
 if TYPE_CHECKING:
     from grader.marking.marker import Marker
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 def fresh_seed() -> int:
@@ -42,6 +48,31 @@ def versions() -> dict[str, str]:
     return {"grader": __version__, "python": platform.python_version(), "numpy": np.__version__}
 
 
+def share_out(
+    marker: "Marker",
+    perform: Callable[["Marker", Task], Result],
+    tasks: Iterable[Task],
+    count: int,
+    lost: Callable[[Task], Result],
+    jobs: int | None = None,
+) -> Generator[tuple[int, Result], None, None]:
+    """Each task's position and result, as they finish. `count` is how many tasks will come."""
+    marker.rubric.read_all()  # a broken suite stops the run at once, and no worker reads one again
+    if count <= 1 or not hasattr(os, "fork"):
+        yield from enumerate(perform(marker, task) for task in tasks)
+        return
+    from grader.marking.pool import run_tasks  # one submission starts without it
+
+    @contextmanager
+    def setup() -> Iterator[Callable[[Task], Result]]:
+        with marker.branch() as own:
+            yield partial(perform, own)
+
+    marker.wait_for_sandbox()
+    jobs = min(count, jobs or default_jobs(marker.course.limits.memory_mib))
+    yield from run_tasks(tasks, setup, jobs, lost)
+
+
 class Run:
     """One course, selection and seed, applied to any number of submissions."""
 
@@ -64,7 +95,7 @@ class Run:
     ) -> Generator[tuple[int, SubmissionResult], None, None]:
         """Each submission's position and result, as they finish. `count` is how many will come."""
         with open_marker(self.course, self.only, self.confinement) as marker:
-            self.confined = marker.wait_for_sandbox()
+            self.confined = marker.wait_for_sandbox() is not None
             yield from share_out(marker, self._mark, submissions, count, self.lost, jobs)
 
     def lost(self, submission: Submission) -> SubmissionResult:

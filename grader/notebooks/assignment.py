@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from grader import __version__
 from grader.course import load_course
 from grader.errors import UsageError
 from grader.notebooks.nodes import Node, is_test, load_notebook, role
 from grader.notebooks.settings import SETTINGS_FILE, Settings
 from grader.submissions.files import File, folder_files
 from grader.submissions.notebook.cells import test_tag
+from grader.version import __version__
 
 
 class Assignment:

@@ -9,8 +9,8 @@ from grader.course import Course, load_course
 from grader.course.course import MANIFEST, PUBLIC_FOLDERS
 from grader.errors import UsageError
 from grader.files import write_atomically
+from grader.marking.proofs import prove_course
 from grader.marking.runs import Run, fresh_seed, open_marker
-from grader.marking.stubs import refuse_earning_stubs
 from grader.notebooks.config import CONFIG_FILE, append_lines, load_nbgrader, missing_lines
 from grader.notebooks.nodes import is_test, load_notebook, role, save_notebook
 from grader.notebooks.settings import (
@@ -45,8 +45,8 @@ def create_assignment(
         _refuse_another_course(course, name, earlier)
     run = Run(course, only, known.seed if known else fresh_seed(), settings.confinement(unconfined))
     with open_marker(course, only, run.confinement) as marker:
-        confined = marker.wait_for_sandbox()
-        refuse_earning_stubs(marker)
+        confined = marker.wait_for_sandbox() is not None
+        prove_course(marker)
     source = source_notebook(course, run.items)
 
     root.mkdir(parents=True, exist_ok=True)

@@ -77,7 +77,7 @@ class ClusterMarker(WarmMarker):
     ) -> None:
         super().__init__(course, only, unconfined=unconfined)
         self._address = address
-        self._sandboxes: set[bool] = set()
+        self._sandboxes: set[str | None] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -85,7 +85,7 @@ class ClusterMarker(WarmMarker):
     def mark_each(
         self, submissions: Iterable[Submission], count: int, seed: int, jobs: int | None
     ) -> Generator[tuple[int, SubmissionResult], None, None]:
-        def lost(submission: Submission) -> tuple[SubmissionResult, set[bool]]:
+        def lost(submission: Submission) -> tuple[SubmissionResult, set[str | None]]:
             return self._run(seed).lost(submission), set()
 
         unconfined = self._confinement is not Confinement.REQUIRED
@@ -96,9 +96,11 @@ class ClusterMarker(WarmMarker):
             self._sandboxes |= sandboxes
             yield position, result
 
-    def sandbox(self) -> bool:
-        """The weakest of the workers', as far as they have marked."""
-        return all(self._sandboxes or [self._confinement is Confinement.REQUIRED])
+    def sandbox(self) -> str | None:
+        """The workers' methods, as far as they have marked. None if any has none."""
+        if not self._sandboxes:
+            return "required" if self._confinement is Confinement.REQUIRED else None
+        return None if None in self._sandboxes else ", ".join(sorted(map(str, self._sandboxes)))
 
 
 def _dask() -> Any:
@@ -245,11 +247,11 @@ def _scratch_folder() -> Iterator[Path]:
 @contextmanager
 def _marking(
     only: tuple[str, ...], seed: int, folder: Path, *, unconfined: bool
-) -> Iterator[Callable[[Submission], tuple[SubmissionResult, set[bool]]]]:
+) -> Iterator[Callable[[Submission], tuple[SubmissionResult, set[str | None]]]]:
     lock = Lock()
     with WarmMarker(folder, only, unconfined=unconfined) as marker:
 
-        def perform(submission: Submission) -> tuple[SubmissionResult, set[bool]]:
+        def perform(submission: Submission) -> tuple[SubmissionResult, set[str | None]]:
             with lock:
                 return dict(marker.mark_each([submission], 1, seed, 1))[0], {marker.sandbox()}
 

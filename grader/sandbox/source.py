@@ -28,9 +28,9 @@ def module_name(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-def within_reach(modules: Modules, name: str) -> Modules:
-    """The module, and any other that it may import. Sending all would be slow in a large course."""
-    reached = {name: modules[name]} if name in modules else {}
+def within_reach(modules: Modules, *names: str) -> Modules:
+    """These modules, and any that they may import. Sending all would be slow in a large course."""
+    reached = {name: modules[name] for name in names if name in modules}
     pending = list(reached)
     while pending and len(reached) < len(modules):
         words = {word for chunk in modules[pending.pop()] for word in _WORD.findall(chunk.text)}

@@ -1,52 +1,47 @@
-"""The format in which plain data crosses between the two sides.
+"""The format in which values cross between the two sides.
 
-A message is two lengths, a JSON tree, and the raw bytes of the arrays that the tree mentions.
-JSON's own values stand for themselves; any other is a one-key object such as {"tuple": [...]}.
-`decode` trusts nothing: it runs no code, and allocates only in proportion to bytes received.
+A message is two lengths, a JSON tree, and the raw bytes that the tree mentions. JSON's own values
+stand for themselves. Any other is a one-key object such as {"tuple": [...]}, which holds the parts
+that its row in the table of value types gives. Decoding trusts nothing.
 """
 
 import json
-import math
-import numbers
+import keyword
 import struct
 from array import array
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections import namedtuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from functools import lru_cache
+from numbers import Number
 from typing import Any
 
 import numpy as np
+
+from grader.sandbox.library_values import LIBRARIES
+from grader.sandbox.values import VALUE_TYPES, Inexact, ValueType, checked
 
 HEADER = struct.Struct("<II")
 MAX_TREE_BYTES = 4 * 2**20
 MAX_ARRAY_BYTES = 32 * 2**20
 MAX_DEPTH = 64
+MAX_INT_BITS = 2**17
+MAX_NAMED_TUPLES = 64
 
-_SCALARS = frozenset({type(None), bool, int, float, str})
-_FLOATS = frozenset({float, np.float64})
-_DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bhiqlBHIQLefdFD"}
-_CODES = {dtype: code for code, dtype in _DTYPES.items()}
+SCALARS = frozenset({type(None), bool, int, float, str})
+_PACKED = {float: "floats", np.float64: "np.floats"}
+_ROWS = {row.kind: row for row in VALUE_TYPES}
+_TUPLE_MEMBERS = {*vars(namedtuple("T", [])), "__annotations__", "__orig_bases__"}
+_TUPLE_MEMBERS |= {"__firstlineno__", "__static_attributes__", "__annotate_func__"}
+_TUPLE_MEMBERS |= {"__annotations_cache__", "__classdictcell__"}
 _TOO_LARGE = (
     f"is too large (the limit is {MAX_ARRAY_BYTES // 2**20} MiB of arrays "
     f"and {MAX_TREE_BYTES // 2**20} MiB of other data)"
 )
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
-Refer = Callable[[object], Any]
-Resolve = Callable[[Any], object]
-
 
 class WireError(Exception):
     """A value that can't be sent, or bytes that are no message."""
-
-
-def encode(value: object, refer: Refer) -> bytes:
-    """`refer` gives the JSON that stands for an object which is not plain data."""
-    encoder = _Encoder(refer)
-    try:
-        tree = _to_json(encoder.tree(value, 0)).encode()
-    except ValueError as error:
-        raise WireError("holds an integer with thousands of digits") from error
-    _check_sizes(len(tree), encoder.array_bytes)
-    return b"".join([HEADER.pack(len(tree), encoder.array_bytes), tree, *encoder.arrays])
 
 
 def message_size(header: bytes | bytearray) -> int:
@@ -56,138 +51,224 @@ def message_size(header: bytes | bytearray) -> int:
     return int(HEADER.size + tree_bytes + array_bytes)
 
 
-def decode(message: bytes | bytearray, resolve: Resolve) -> Any:
-    try:
-        if message_size(message) != len(message):
-            raise WireError("is cut short")
-        tree_end = HEADER.size + HEADER.unpack_from(message)[0]
-        decoder = _Decoder(memoryview(message)[tree_end:], resolve)
-        return json.loads(message[HEADER.size : tree_end].decode(), object_hook=decoder.value)
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError, struct.error) as error:
-        raise WireError("is not in the grader's format") from error
+def value_type(kind: type, packages: Collection[str] = LIBRARIES) -> ValueType | None:
+    """The type's row in the table."""
+    if row := _ROWS.get(kind):
+        return row
+    package = str(kind.__module__).partition(".")[0]
+    rows = LIBRARIES[package]() if package in LIBRARIES and package in packages else ()
+    return next((row for row in rows if row.kind is kind), None)
+
+
+def as_data(value: Any) -> Any:
+    """The data in an object that stays remote, such as a kind of list. Else raises `Inexact`."""
+    base: Any
+    for base in (int, float, complex, bytes):
+        if isinstance(value, base):
+            return base(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Number):
+        return float(value)  # type: ignore[arg-type]
+    if isinstance(value, np.ndarray):
+        return np.asarray(value).tolist() if value.dtype.names else np.asarray(value)
+    if any(base.__module__ == "torch" for base in type(value).__mro__) and hasattr(value, "detach"):
+        return value.detach().clone()
+    for kind, plain in ((tuple, tuple), (Mapping, dict), (Set, set), (Sequence, list)):
+        if isinstance(value, kind):
+            return plain(value)
+    if hasattr(type(value), "__array__"):
+        return np.asarray(value)
+    raise Inexact
+
+
+def _no_remote(value: object) -> Any:
+    raise WireError(f"holds a {type(value).__name__}, which is not plain data")
+
+
+class Codec:
+    """One side's encoder and decoder.
+
+    `refer` gives the parts that stand for a value which stays remote, and `resolve` takes them.
+    """
+
+    def __init__(
+        self,
+        packages: Iterable[str] = (),
+        refer: Callable[[Any], Sequence[Any]] = _no_remote,
+        resolve: Callable[..., Any] = _no_remote,
+        records: Iterable[ValueType] = (),
+    ) -> None:
+        self.packages = {name.partition(".")[0] for name in packages}
+        self.refer = refer
+        self.rows = _ROWS | {row.kind: row for row in records}
+        self._by_tag = {row.tag: row for row in self.rows.values()}
+        self._named_tuples: dict[tuple[str, ...], Any] = {}
+        self._unread = memoryview(b"")
+        self.readers: dict[str, Callable[..., Any]] = {
+            "bytes": lambda count: bytes(self._take(count)),
+            "floats": lambda count: self._take(8 * count).cast("d").tolist(),
+            "np.floats": lambda count: list(np.frombuffer(self._take(8 * count))),
+            "int": lambda digits: int(checked(digits, lambda _: len(digits) <= _MAX_DIGITS), 16),
+            "namedtuple": self._named_tuple,
+            "remote": resolve,
+        }
+
+    def encode(self, value: object) -> bytes:
+        encoder = Encoder(self)
+        return encoder.message(encoder.tree(value, 0))
+
+    def decode(self, message: bytes | bytearray) -> Any:
+        try:
+            if message_size(message) != len(message):
+                raise WireError("is cut short")
+            tree_end = HEADER.size + HEADER.unpack_from(message)[0]
+            self._unread = memoryview(message)[tree_end:]
+            return json.loads(message[HEADER.size : tree_end].decode(), object_hook=self._value)
+        except Exception as error:  # libraries refuse bad parts in many ways
+            raise WireError("is not in the grader's format") from error
+        finally:
+            self._unread = memoryview(b"")
+
+    def is_named_tuple(self, kind: Any) -> bool:
+        """Whether it is one with no methods of its own. If so, it is known again on its return."""
+        if kind.__bases__ != (tuple,) or not hasattr(kind, "_fields"):
+            return False
+        names = (kind.__name__, *kind._fields)
+        if len(self._named_tuples) < MAX_NAMED_TUPLES and _TUPLE_MEMBERS.issuperset(
+            vars(kind).keys() - kind._fields
+        ):
+            self._named_tuples[names] = kind
+        return self._named_tuples.get(names) is kind
+
+    def _named_tuple(self, names: list[str], *items: Any) -> Any:
+        key = tuple(names)
+        if key not in self._named_tuples:
+            checked(key, lambda _: len(self._named_tuples) < 2 * MAX_NAMED_TUPLES)
+            self._named_tuples[key] = _named_tuple_class(key)
+        return self._named_tuples[key](*items)
+
+    def _value(self, tagged: dict[str, Any]) -> object:
+        ((tag, parts),) = tagged.items()
+        if type(parts) is not list:
+            raise ValueError(tag)
+        if reader := self.readers.get(tag):
+            return reader(*parts)
+        row = self._by_tag.get(tag) or self._library_row(tag)
+        if row.parts is not None:
+            for part, kind in zip(parts, row.parts, strict=True):
+                if not issubclass(type(part), kind):
+                    raise ValueError(tag)
+        return row.join(*parts)
+
+    def _library_row(self, tag: str) -> ValueType:
+        package = checked(tag.partition(".")[0], self.packages.__contains__)
+        self._by_tag |= {row.tag: row for row in LIBRARIES[package]()}
+        return self._by_tag[tag]
+
+    def _take(self, size: int) -> memoryview:
+        if not 0 <= size <= len(self._unread):
+            raise ValueError(size)
+        taken, self._unread = self._unread[:size], self._unread[size:]
+        return taken
+
+
+_MAX_DIGITS = MAX_INT_BITS // 4 + 3
+
+
+@lru_cache(maxsize=256)
+def _named_tuple_class(names: tuple[str, ...]) -> Any:
+    checked(names, lambda _: len(names) <= 256 and not keyword.iskeyword(names[0]))
+    return namedtuple(names[0], names[1:], rename=True)
+
+
+class Encoder:
+    """Writes one message."""
+
+    def __init__(self, codec: Codec) -> None:
+        self.codec = codec
+        self.link: Callable[[Any, ValueType, int], Any] | None = None
+        """Writes a value that can change, where both sides are to share it."""
+        self._arrays: list[bytes] = []
+        self._array_bytes = self._items = 0
+        self._is_part = False
+
+    def message(self, tree: Any) -> bytes:
+        try:
+            text = _to_json(tree).encode()
+        except ValueError:  # Python prints no more than 4,300 digits
+            text = _to_json(_with_hex_ints(tree)).encode()
+        _check_sizes(len(text), self._array_bytes)
+        return b"".join([HEADER.pack(len(text), self._array_bytes), text, *self._arrays])
+
+    def tree(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind in SCALARS:
+            return value
+        if kind is bytes:
+            return {"bytes": [self._add_bytes(value)]}
+        if depth > MAX_DEPTH:
+            raise WireError(f"is nested more than {MAX_DEPTH} deep, or contains itself")
+        row = self.codec.rows.get(kind) or value_type(kind, self.codec.packages)
+        try:
+            if row and row.assign and self.link:
+                return self.link(value, row, depth)
+            if row:
+                return self.content(value, row, depth)
+            if self.codec.is_named_tuple(kind):
+                return {"namedtuple": [[kind.__name__, *kind._fields], *self.trees(value, depth)]}
+        except Inexact:
+            pass
+        if self._is_part:
+            raise Inexact
+        return {"remote": self.trees(self.codec.refer(value), depth)}
+
+    def content(self, value: Any, row: ValueType, depth: int) -> Any:
+        if row.kind is list:
+            return self._list(value, depth)
+        if row.parts is None:
+            return {row.tag: self.trees(row.split(value), depth)}
+        # Parts are made for the crossing, so none is shared, and none may stay behind.
+        before = self.link, self._is_part, len(self._arrays), self._array_bytes
+        self.link, self._is_part = None, True
+        try:
+            return {row.tag: self.trees(row.split(value), depth)}
+        except Inexact:
+            del self._arrays[before[2] :]
+            self._array_bytes = before[3]
+            raise
+        finally:
+            self.link, self._is_part = before[:2]
+
+    def trees(self, items: Sequence[Any], depth: int) -> list[Any]:
+        self._items += len(items)
+        if self._items > MAX_TREE_BYTES:
+            raise WireError(_TOO_LARGE)
+        return [item if type(item) in SCALARS else self.tree(item, depth + 1) for item in items]
+
+    def _list(self, items: list[Any], depth: int) -> Any:
+        if len(items) > 8 and type(items[0]) in _PACKED and len(set(map(type, items))) == 1:
+            self._add_bytes(array("d", items).tobytes())  # far quicker than printing each
+            return {_PACKED[type(items[0])]: [len(items)]}
+        return self.trees(items, depth)
+
+    def _add_bytes(self, content: bytes) -> int:
+        self._array_bytes += len(content)
+        _check_sizes(0, self._array_bytes)
+        self._arrays.append(content)
+        return len(content)
+
+
+def _with_hex_ints(tree: Any) -> Any:
+    if type(tree) is list:
+        return list(map(_with_hex_ints, tree))
+    if type(tree) is dict:
+        return {tag: _with_hex_ints(parts) for tag, parts in tree.items()}
+    if type(tree) is int and tree.bit_length() > MAX_INT_BITS:
+        raise WireError(f"holds an integer of more than {MAX_INT_BITS:,} bits")
+    return {"int": [hex(tree)]} if type(tree) is int and tree.bit_length() > 2048 else tree
 
 
 def _check_sizes(tree_bytes: int, array_bytes: int) -> None:
     if tree_bytes > MAX_TREE_BYTES or array_bytes > MAX_ARRAY_BYTES:
         raise WireError(_TOO_LARGE)
-
-
-class _Encoder:
-    def __init__(self, refer: Refer) -> None:
-        self.refer = refer
-        self.arrays: list[bytes] = []
-        self.array_bytes = 0
-        self.items = 0
-
-    def tree(self, value: Any, depth: int) -> Any:
-        kind = type(value)
-        if kind in _SCALARS:
-            return value
-        if depth > MAX_DEPTH:
-            raise WireError(f"is nested more than {MAX_DEPTH} deep, or contains itself")
-        if kind is list:
-            return self._items(value, depth)
-        if isinstance(value, np.ndarray):
-            return self._array(np.asarray(value), depth)
-        if isinstance(value, tuple):
-            return {"tuple": self._items(value, depth)}
-        if kind is dict and not value:
-            return value
-        if isinstance(value, Mapping):
-            return {"dict": [self._items(list(part), depth) for part in (value, value.values())]}
-        return self._rare(value, depth)
-
-    def _rare(self, value: Any, depth: int) -> Any:
-        if isinstance(value, np.bool_):
-            return bool(value)
-        if isinstance(value, numbers.Integral):
-            return int(value)
-        if isinstance(value, complex | np.complexfloating):
-            return {"complex": [float(value.real), float(value.imag)]}
-        if isinstance(value, numbers.Number):
-            return float(value)  # type: ignore[arg-type]
-        if isinstance(value, str):
-            return str.__str__(value)
-        if isinstance(value, bytes | bytearray):
-            self._reserve(len(value))
-            self.arrays.append(bytes(value))
-            return {"bytes": len(value)}
-        if isinstance(value, Set):
-            return {"set": self._items(list(value), depth)}
-        if isinstance(value, Sequence):
-            return self._items(value, depth)
-        return {"object": self.refer(value)}
-
-    def _items(self, items: Sequence[Any], depth: int) -> Any:
-        self.items += len(items)
-        if self.items > MAX_TREE_BYTES:
-            raise WireError(_TOO_LARGE)
-        if len(items) > 8 and set(map(type, items)) <= _FLOATS:  # far quicker than printing each
-            self._reserve(8 * len(items))
-            self.arrays.append(array("d", items).tobytes())
-            return {"floats": len(items)}
-        return [item if type(item) in _SCALARS else self.tree(item, depth + 1) for item in items]
-
-    def _array(self, value: np.ndarray[Any, Any], depth: int) -> Any:
-        if (code := _CODES.get(value.dtype)) is None:
-            _check_sizes(value.size, 0)
-            return self.tree(value.tolist(), depth + 1)
-        self._reserve(value.nbytes)
-        self.arrays.append(value.tobytes())
-        return {"array": [code, *value.shape]}
-
-    def _reserve(self, size: int) -> None:
-        self.array_bytes += size
-        if self.array_bytes > MAX_ARRAY_BYTES:
-            raise WireError(_TOO_LARGE)
-
-
-class _Decoder:
-    def __init__(self, arrays: memoryview, resolve: Resolve) -> None:
-        self.arrays = arrays
-        self.resolve = resolve
-
-    def value(self, tagged: dict[str, Any]) -> object:
-        if not tagged:
-            return tagged
-        ((tag, content),) = tagged.items()
-        if tag == "array":
-            return self._array(*content)
-        match tag, content:
-            case "floats", int(count):
-                return self._take(8 * count).cast("d").tolist()
-            case "tuple", list(items):
-                return tuple(items)
-            case "dict", [list(keys), list(values)]:
-                return dict(zip(_hashable(keys), values, strict=True))
-            case "set", list(items):
-                return set(_hashable(items))
-            case "complex", [float(real), float(imaginary)]:
-                return complex(real, imaginary)
-            case "bytes", int(count):
-                return bytes(self._take(count))
-            case "object", _:
-                return self.resolve(content)
-        raise ValueError(tag)
-
-    def _array(self, code: str, *shape: int) -> object:
-        # This allocates nothing, and NumPy refuses a shape that the bytes do not fill.
-        view = np.ndarray(shape, _DTYPES[code], self.arrays)
-        # Shape (10**9, 0) takes no bytes, yet looping over its rows would take all memory.
-        if not view.size and math.prod(n or 1 for n in shape) > 2**16:
-            raise ValueError(shape)
-        self._take(view.nbytes)
-        return view.copy()
-
-    def _take(self, size: int) -> memoryview:
-        if not 0 <= size <= len(self.arrays):
-            raise ValueError(size)
-        taken, self.arrays = self.arrays[:size], self.arrays[size:]
-        return taken
-
-
-def _hashable(keys: list[Any]) -> list[Any]:
-    """The keys, unless they were chosen to collide, which makes a dict take quadratic time."""
-    if len(keys) > 64 and len(set(map(hash, keys))) < len(keys) - 64:
-        raise ValueError("colliding keys")
-    return keys

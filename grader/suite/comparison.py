@@ -1,19 +1,26 @@
 """Finds the first difference between two values: type, then shape, then entries."""
 
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.suite.describe import kind_of, show
+from grader.remote.display import show
+from grader.remote.standins import as_data, remote_of
+from grader.sandbox.wire import value_type
+from grader.suite.describe import kind_of
 from grader.text import counted
 
 TOLERANCE = 1e-5
 RETURNED_NONE = (
     "None came back: every way through the function must `return`, not print, its result."
 )
-_NUMBERS = (int, float, complex, np.number, np.bool_)
+_NUMBERS = (int, float, complex, np.number, np.bool_, Fraction, Decimal)
+_SHORT_TEXT = 60
 
 
 @dataclass(frozen=True)
@@ -27,21 +34,59 @@ class Difference:
 def difference(got: Any, expected: Any, tolerance: float = TOLERANCE) -> Difference | None:
     """Lists, tuples and arrays stand for each other, and 43.0 for 43. Nothing is broadcast.
 
-    Floats match within `tolerance` × max(1, the expected array's largest magnitude), and all else
-    exactly. NaN matches only NaN, which a reference never returns but a known mistake may.
+    Floats match as `wrong_entries` says, and all else exactly. NaN matches only NaN, which a
+    reference never returns but a known mistake may.
     """
+    got, expected = as_data(got), as_data(expected)
+    if remote_of(got) or remote_of(expected):
+        return None if got is expected else wrong_kind(got, kind_of(expected))
     if isinstance(expected, np.ndarray):
         return _array_difference(got, expected, tolerance)
     if isinstance(expected, list | tuple):
-        return _sequence_difference(got, expected, tolerance)
+        return _sequence_difference(_as_sequence(got), expected, tolerance)
     if isinstance(expected, dict):
         return _dict_difference(got, expected, tolerance)
-    if isinstance(expected, _NUMBERS):
+    if isinstance(expected, _NUMBERS) and not isinstance(expected, np.timedelta64):
         return _number_difference(got, expected, tolerance)
-    kind = set | frozenset if isinstance(expected, set | frozenset) else type(expected)
-    if not isinstance(got, kind):
+    if isinstance(expected, str) and isinstance(got, str):
+        return None if got == expected else _text_difference(got, expected)
+    if isinstance(expected, range) or ((row := value_type(type(expected))) and row.tag == "deque"):
+        return _sequence_difference(_as_sequence(got), list(expected), tolerance)
+    kinds = (kind for kind in (set | frozenset, bytes | bytearray) if isinstance(expected, kind))
+    if not isinstance(got, next(kinds, type(expected))) and not _is_same_class(got, expected):
         return wrong_kind(got, kind_of(expected))
-    return None if got == expected else _wrong_value(got, expected)
+    if row and row.compared:
+        return _parts_difference(row.compared(got), row.compared(expected), tolerance)
+    if not row and hasattr(expected, "__dict__") and not isinstance(expected, type):
+        return difference(vars(got), vars(expected), tolerance)
+    is_same = got is expected or got == expected or (got != got and expected != expected)
+    return None if is_same else _wrong_value(got, expected)
+
+
+def wrong_entries(got: Any, expected: Any, tolerance: float = 1e-5) -> Any:
+    """Which entries of an array of numbers are wrong.
+
+    A float may be off by `tolerance` × max(1, the largest expected magnitude), but by no more than
+    a small share of that magnitude, so 0 is not 3e-7. Below 1e-12 it is taken for rounding noise.
+    """
+    if expected.size == 0 or expected.dtype.kind == "b":
+        return got != expected
+    if expected.dtype.kind in "iu":
+        if got.dtype.kind in "biu":
+            return got != expected
+        # Floats may carry rounding noise, but never enough to pass for another whole number.
+        return ~(abs(got - expected) <= min(0.01, tolerance * max(1, abs(expected).max())))
+    largest = abs(expected).max()
+    is_finite = largest < np.inf
+    if not is_finite:
+        largest = abs(expected[np.isfinite(expected)]).max(initial=0.0)
+    allowed = min(tolerance * max(1.0, largest), min(0.5, 100 * tolerance) * largest)
+    if largest < 1e-12:
+        is_loose = tolerance > 1e-5 or got.dtype.itemsize <= 4
+        allowed = tolerance if is_loose else tolerance * 1e-4
+    if is_finite:
+        return ~(abs(got - expected) <= allowed)
+    return ~np.isclose(got, expected, rtol=0, atol=allowed, equal_nan=True)
 
 
 def wrong_kind(got: Any, expected: str) -> Difference:
@@ -51,11 +96,15 @@ def wrong_kind(got: Any, expected: str) -> Difference:
 
 def as_array(value: Any) -> NDArray[Any] | None:
     """The value as an array of numbers, if it is one or is nested lists of them."""
-    if not isinstance(value, (np.ndarray, list, tuple, *_NUMBERS)):
+    value = _as_sequence(as_data(value))
+    if remote_of(value) or not isinstance(value, (np.ndarray, list, tuple, *_NUMBERS)):
         return None
     try:
         array = np.asarray(value)
-    except (ValueError, OverflowError):
+        if array.dtype.kind == "O" and _all_numbers(array.flat):
+            array = np.array(array.tolist())
+            array = array.astype(float) if array.dtype.kind == "O" else array
+    except (ValueError, OverflowError, TypeError):
         return None
     return array if array.dtype.kind in "biufc" else None
 
@@ -72,7 +121,50 @@ def shape_difference(got: Any, array: NDArray[Any] | None, shape: tuple[int, ...
 
 
 def _wrong_value(got: Any, expected: Any, advice: str = "") -> Difference:
-    return Difference(f"differs:  expected {show(expected)}, got {show(got)}", advice)
+    return Difference(f"differs:  {side_by_side(got, expected)}", advice)
+
+
+def side_by_side(got: Any, expected: Any) -> str:
+    shown = show(expected), show(got)
+    if shown[0] == shown[1] and isinstance(got, float) and isinstance(expected, float):
+        shown = repr(float(expected)), repr(float(got))
+    return "expected {}, got {}".format(*shown)
+
+
+def _as_sequence(value: Any) -> Any:
+    is_listed = type(value) is range or type(value).__name__ in ("deque", "array")
+    return list(value) if is_listed and not remote_of(value) else value
+
+
+def _is_same_class(got: Any, expected: Any) -> bool:
+    """The suite and the reference each import a provided module for themselves."""
+    return type(got).__qualname__ == type(expected).__qualname__ and hasattr(got, "__dict__")
+
+
+def _text_difference(got: str, expected: str) -> Difference:
+    if max(len(got), len(expected)) <= _SHORT_TEXT:
+        return _wrong_value(got, expected)
+    same = "".join(
+        a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(got, expected, strict=False))
+    )
+    start = max(same.rfind("\n") + 1, len(same) - _SHORT_TEXT // 3)
+    line = same.count("\n") + 1
+    where = f"in line {line}" if "\n" in got + expected else f"at character {len(same) + 1}"
+    near = (text[start : start + _SHORT_TEXT] for text in (got, expected))
+    return Difference(f"differs {where}:  {side_by_side(*near)}")
+
+
+def _parts_difference(got: Any, expected: Any, tolerance: float) -> Difference | None:
+    """For a type that the table of value types takes apart, into parts with names."""
+    if type(expected) is not dict or not all(
+        str(k).startswith(("the ", "column ")) for k in expected
+    ):
+        return difference(got, expected, tolerance)
+    for name, part in expected.items():
+        if found := difference(got.get(name), part, tolerance):
+            within = "".join(f"[{show(key)}]" for key in found.path)
+            return Difference(f"is wrong: {name}{within} {found.text}", found.advice)
+    return None
 
 
 def _within(key: Any, inner: Difference) -> Difference:
@@ -118,21 +210,33 @@ def _number_difference(got: Any, expected: Any, tolerance: float) -> Difference 
         got = got.item()
     if not isinstance(got, _NUMBERS):
         return wrong_kind(got, kind_of(expected))
-    if isinstance(expected, int | np.integer | np.bool_) or (array := as_array(got)) is None:
+    is_exact = isinstance(expected, Fraction | Decimal) and isinstance(
+        got, Fraction | Decimal | int
+    )
+    if isinstance(expected, Fraction | Decimal) and not is_exact:
+        expected = float(expected)
+    if (
+        is_exact
+        or isinstance(expected, int | np.integer | np.bool_)
+        or (array := as_array(got)) is None
+    ):
         same = (got.item() if isinstance(got, np.generic) else got) == expected
         return None if same else _wrong_value(got, expected)
-    if not _wrong_entries(array, np.asarray(expected), tolerance).any():
+    if not wrong_entries(array, np.asarray(expected), tolerance).any():
         return None
     return _wrong_value(got, expected, _advice_on_values(array, np.asarray(expected)))
 
 
 def _array_difference(got: Any, expected: NDArray[Any], tolerance: float) -> Difference | None:
     if expected.dtype.kind not in "biufc":
-        return difference(got, expected.tolist(), tolerance)
+        is_array = isinstance(got, np.ndarray)
+        if is_array and got.dtype.kind == expected.dtype.kind in "Mm":
+            got = got.astype(expected.dtype)
+        return difference(got.tolist() if is_array else got, expected.tolist(), tolerance)
     array = as_array(got)
     if array is None or array.shape != expected.shape:
         return shape_difference(got, array, expected.shape)
-    wrong = _wrong_entries(array, expected, tolerance)
+    wrong = wrong_entries(array, expected, tolerance)
     if not wrong.any():
         return None
     first = np.unravel_index(wrong.argmax(), wrong.shape)
@@ -144,21 +248,6 @@ def _array_difference(got: Any, expected: NDArray[Any], tolerance: float) -> Dif
         f"expected {show(expected[first])}, got {show(array[first])}",
         _advice_on_values(array, expected),
     )
-
-
-def _wrong_entries(got: NDArray[Any], expected: NDArray[Any], tolerance: float) -> Any:
-    if expected.size == 0 or expected.dtype.kind == "b":
-        return got != expected
-    if expected.dtype.kind in "iu":
-        if got.dtype.kind in "biu":
-            return got != expected
-        # Floats may carry rounding noise, but never enough to pass for another whole number.
-        return ~(abs(got - expected) <= min(0.01, tolerance * max(1, abs(expected).max())))
-    largest = abs(expected).max()
-    if largest < np.inf:
-        return ~(abs(got - expected) <= tolerance * max(1.0, largest))
-    largest = abs(expected[np.isfinite(expected)]).max(initial=1.0)
-    return ~np.isclose(got, expected, rtol=0, atol=tolerance * largest, equal_nan=True)
 
 
 def _advice_on_values(got: NDArray[Any], expected: NDArray[Any]) -> str:

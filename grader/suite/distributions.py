@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.suite.describe import show
-from grader.suite.failure import Failure
+from grader.remote.display import show
+from grader.remote.failure import Failure
 
 # Wald's sequential test. By Ville's inequality a right variance is refused with probability
 # below e^-27 (2 in 10^12), and one that is off by the margin is accepted below e^-14 (1 in 10^6).

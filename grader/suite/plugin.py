@@ -1,25 +1,19 @@
-"""The pytest plugin that gives a suite its fixtures.
-
-Under the grader, `learner` stands for code in another process. Under plain pytest it stands for
-the reference solution, or for `--grader-submission FOLDER`, in this process and unconfined.
-"""
+"""The pytest plugin that gives a suite its fixtures."""
 
 import hashlib
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import decode_source
-from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 import pytest
 
-from grader.sandbox.child.dispatcher import seed_global_generators
-from grader.sandbox.loader import Loader
-from grader.sandbox.source import Chunk, Modules
-from grader.suite.session import Program, Session
-from grader.suite.standins import ModuleStandIn
+from grader.remote.session import Session
+from grader.suite.calling import ModuleStandIn
+from grader.suite.scripts import Finished, run_script
+
+QUICK_FIXTURES = {"learner", "reference", "rng", "script"}
+"""Those that a `Subject` has as attributes."""
 
 
 @dataclass(frozen=True)
@@ -27,16 +21,23 @@ class Subject:
     """What the running check is about."""
 
     session: Session
-    reference: ModuleType
+    load_reference: Callable[[], ModuleType]
     seed: int
 
     @property
     def learner(self) -> ModuleStandIn:
-        return ModuleStandIn(self.session, self.reference)
+        return ModuleStandIn(self.session, self.load_reference)
+
+    @property
+    def reference(self) -> ModuleType:
+        return self.load_reference()
 
     @property
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
+
+    def script(self, *args: object, stdin: str = "") -> Finished:
+        return run_script(self.session, self.session.program.name, args, stdin.encode())
 
 
 SUBJECT = pytest.StashKey[Subject]()
@@ -47,59 +48,34 @@ def derived_seed(seed: int, *purpose: str) -> int:
     return int.from_bytes(hashlib.sha256(repr((seed, *purpose)).encode()).digest()[:8])
 
 
-def exercise_of(item: pytest.Item) -> str:
-    return item.path.stem.removeprefix("test_")
-
-
-def prepare(item: pytest.Item, session: Session, reference: ModuleType, seed: int) -> None:
-    own_seed = derived_seed(seed, "inputs", exercise_of(item), item.name)
-    item.stash[SUBJECT] = Subject(session, reference, own_seed)
-    seed_global_generators(own_seed)
-    session.begin_check()
-
-
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "points(weight): a check's share of the exercise's points")
 
 
 @pytest.fixture
-def learner(request: pytest.FixtureRequest) -> ModuleStandIn:
+def grader_subject(request: pytest.FixtureRequest) -> Subject:
+    return request.config.stash[SUBJECT]
+
+
+@pytest.fixture
+def learner(grader_subject: Subject) -> ModuleStandIn:
     """The learner's module."""
-    return _subject(request).learner
+    return grader_subject.learner
 
 
 @pytest.fixture
-def reference(request: pytest.FixtureRequest) -> ModuleType:
+def reference(grader_subject: Subject) -> ModuleType:
     """The reference solution's module."""
-    return _subject(request).reference
+    return grader_subject.reference
 
 
 @pytest.fixture
-def rng(request: pytest.FixtureRequest) -> np.random.Generator:
+def rng(grader_subject: Subject) -> np.random.Generator:
     """A generator that depends on the run's seed and on this check alone."""
-    return _subject(request).rng
+    return grader_subject.rng
 
 
-def _subject(request: pytest.FixtureRequest) -> Subject:
-    if SUBJECT not in request.node.stash:
-        session, solution = request.getfixturevalue("_under_plain_pytest")
-        prepare(request.node, session, solution, request.config.getoption("grader_seed", 0))
-    return request.node.stash[SUBJECT]  # type: ignore[no-any-return]
-
-
-@pytest.fixture(scope="module")
-def _under_plain_pytest(request: pytest.FixtureRequest) -> Iterator[tuple[Session, ModuleType]]:
-    name, solutions = exercise_of(request.node), request.path.parents[1]
-    submission = request.config.getoption("grader_submission", None) or solutions
-    manifest = (solutions.parent / "exercises" / "course.toml").read_text(encoding="utf-8-sig")
-    packages = tomllib.loads(manifest).get("packages", [])
-    reference = Loader(_read_modules(solutions), packages, "_reference").load(name)
-    with Session(Program(name, _read_modules(submission), packages)) as session:
-        yield session, reference
-
-
-def _read_modules(folder: Path) -> Modules:
-    return {
-        file.stem: [Chunk(file.name, decode_source(file.read_bytes()))]
-        for file in (*folder.glob("*.py"), *folder.glob("exercises/*.py"))
-    }
+@pytest.fixture
+def script(grader_subject: Subject) -> Callable[..., Finished]:
+    """Runs the learner's module as `python` would, with these arguments and `stdin`."""
+    return grader_subject.script

@@ -17,7 +17,7 @@ from grader.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from grader.marking.marker import Marker
-    from grader.suite.session import Session
+    from grader.remote.session import Session
 
 Job = Callable[[Callable[[str], "Session"]], object]
 """Calls the learner's functions. It is given a way to open a session on an exercise."""

@@ -9,9 +9,14 @@ from itertools import pairwise
 import numpy as np
 from networks import superscript
 
-from grader.suite import expect_distribution, expect_independent, expect_shape, fail, repeat
-from grader.suite.describe import kind_of
-from grader.text import counted
+from grader.suite import (
+    expect_distribution,
+    expect_independent,
+    expect_shape,
+    fail,
+    kind_of,
+    repeat,
+)
 
 VARIANCES = {
     "he": lambda n_in, n_out: [2 / n_in],
@@ -79,7 +84,7 @@ def expect_parameters(weights, biases, sizes):
     for name, found in (("weights", weights), ("biases", biases)):
         is_list = isinstance(found, list | tuple) or np.ndim(found) == 3
         if not is_list or len(found) != len(sizes) - 1:
-            arrays = counted(len(sizes) - 1, "array")
+            arrays = "1 array" if len(sizes) == 2 else f"{len(sizes) - 1} arrays"
             fail(f"{name} should be a list of {arrays}, but is {kind_of(found)}")
     return [
         [

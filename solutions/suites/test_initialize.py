@@ -1,8 +1,7 @@
 import initializers
 import pytest
 
-from grader.suite import fail, observe, points
-from grader.suite.describe import kind_of
+from grader.suite import fail, kind_of, observe, points
 
 METHODS = ["he", "xavier", "random"]
 

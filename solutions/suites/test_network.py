@@ -12,8 +12,7 @@ from networks import (
     wide_ranging_network,
 )
 
-from grader.suite import expect, expect_shape, fail, observe, points
-from grader.suite.comparison import difference
+from grader.suite import difference, expect, expect_shape, fail, observe, points
 
 IGNORED = (
     "forward doesn't use the weights and biases that the caller assigned: "

@@ -75,7 +75,7 @@ def test_a_suite_runs_under_plain_pytest(course):
         (KEY, "q3 = 1.33", "", "[basics], q3: is missing"),
         ("quizzes/basics.toml", '"average"', '"mode"', "question q1, lesson: name one"),
         ("exercises/lessons/average.md", "3.0", "4.0", "average.md: the solution fails"),
-        ("exercises/lessons/average.md", "3.0", "array(3)", "is no Python literal"),
+        ("exercises/lessons/average.md", "3.0", "Decimal(3)", "is no Python literal"),
         (SOLUTION, "    ### END SOLUTION\n", "", "line 3: this solution never ends"),
         (SOLUTION, "sum(numbers)", "sum(numbers", "average.py, line 6: SyntaxError"),
         (SOLUTION, "def average", "import pytest\ndef average", "the course allows only"),

@@ -25,8 +25,8 @@ mark = types.SimpleNamespace(points=lambda n: lambda test: vars(test).update(poi
 sys.modules["pytest"] = types.SimpleNamespace(mark=mark, MarkDecorator=None)
 sys.path += {folders!r}
 from grader.sandbox.source import Chunk
-from grader.suite.session import Program, Session
-from grader.suite.standins import ModuleStandIn
+from grader.remote.session import Program, Session
+from grader.suite.calling import ModuleStandIn
 warnings.simplefilter("ignore")
 reference, suite = map(importlib.import_module, ["{name}", "test_{name}"])
 tests = [test for name, test in vars(suite).items() if name.startswith("test_")]

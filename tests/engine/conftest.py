@@ -1,4 +1,5 @@
 import textwrap
+from contextlib import ExitStack
 from functools import partial
 
 import pytest
@@ -8,7 +9,7 @@ from grader.marking.runs import open_marker
 from grader.sandbox.settings import Confinement
 from grader.sandbox.source import Chunk
 from grader.submissions import Submission
-from support import COURSE, copy_course
+from support import COURSE, copy_course, small_course
 
 
 @pytest.fixture(scope="module")
@@ -42,3 +43,25 @@ def mark(marker):
 @pytest.fixture
 def mark_impatiently(impatient_marker):
     return partial(mark_first_module, impatient_marker)
+
+
+@pytest.fixture(scope="module")
+def course_of(tmp_path_factory):
+    """Opens a small course. Gives a function that marks its solution with one text replaced."""
+    with ExitStack() as stack:
+
+        def open_course(*parts, **more):
+            course = small_course(tmp_path_factory.mktemp("small"), *parts, **more)
+            marker = stack.enter_context(open_marker(course, (), Confinement.REQUIRED))
+
+            def mark_with(old="", new="", extra=""):
+                source = course.solution("work")
+                assert old in source
+                changed = source.replace(old, new) + textwrap.dedent(extra)
+                submission = Submission("ada", course.modules_with("work", changed))
+                return marker.mark_exercise(submission, "work", 0)
+
+            mark_with.marker = marker
+            return mark_with
+
+        yield open_course

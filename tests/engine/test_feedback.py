@@ -112,7 +112,7 @@ def test_feedback_does_not_depend_on_who_was_marked_before(marker, mark, exercis
     sources = [COURSE.mistaken_source(exercise, known) for known in COURSE.mistakes(exercise)]
     told = []
     for order in (sources, sources[::-1]):
-        marker.rubric.close()  # forgets which checks the known mistakes have been through
+        marker.trials.close()  # forgets which checks the known mistakes have been through
         told.append({source: mark(**{exercise: source}).checks for source in order})
     assert told[0] == told[1]
 

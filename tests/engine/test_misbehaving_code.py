@@ -25,7 +25,7 @@ def failures(item):
         ("return [0] * 10**7", "too large"),
         ("return np.zeros(10**7)", "too large"),
         ("x = []; x.append(x); return x", "contains itself"),
-        ("return 10**10000", "thousands of digits"),
+        ("return 10**100_000", "an integer of more than 131,072 bits"),
         ("import ctypes; ctypes.string_at(0)", "crashed Python (SIGSEGV)"),
         ("import os; os.abort()", "crashed Python"),
         ("import scipy", "the course allows only numpy"),

@@ -1,157 +1,358 @@
-"""Holds a learner's modules and objects, and answers requests about them.
+"""Holds a learner's modules, and answers the suite's requests about them."""
 
-A request is `[operation, *arguments]`. The messages that come back are
-  ["at", place]                      a top-level statement starts, or (None) has ended
-  ["ask", module, name, args, kwargs]  a call to a borrowed function; wants [succeeded, value]
-  ["stuck", frames, printed]         the last words of a process that is being stopped
-  ["done", value, error, printed, warnings, skipped, modules]   the reply
-"""
-
-import itertools
-import random
-from collections.abc import Callable
-from contextlib import suppress
+import builtins
+import gc
+import importlib
+import inspect
+import io
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import chdir, suppress
 from functools import partial
-from types import FrameType
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from grader.sandbox import wire
-from grader.sandbox.child.output import Output
-from grader.sandbox.child.tracebacks import describe_error, lineage, stuck_at
-from grader.sandbox.loader import PACKAGE, Loader
+from grader.sandbox import plots
+from grader.sandbox.channel import Channel
+from grader.sandbox.child import tracing
+from grader.sandbox.child.objects import Objects
+from grader.sandbox.child.output import Output, standard_input
+from grader.sandbox.generators import generator_states, seed_generators, set_generator_states
+from grader.sandbox.library_values import LIBRARIES
+from grader.sandbox.limits import MAX_PRINTED_BYTES
+from grader.sandbox.loader import PACKAGE, Loader, Place, no_input
+from grader.sandbox.protocol import OPERATORS, RECORDS, Raised, Reply, Request, Statement, Stuck
 from grader.sandbox.source import Chunk
+from grader.sandbox.tracebacks import describe_error, stuck_at
+from grader.sandbox.values import Inexact
+from grader.sandbox.wire import SCALARS, Codec, WireError, as_data
+
+MAX_CHECKED_OUTPUT = 2**19
+"""Of one call's prints, where a test can read them."""
+_MAX_SKIPPED = 20
+# Imported once, ahead of time, and not by each submission.
+_COMMON = ["numpy.random", "dataclasses", "enum", "functools", "heapq", "string", "typing"]
+_REHEARSAL = """
+import numpy as np
+
+def rehearse(arrays):
+    z = np.dot(arrays[0], np.random.randn(2, 2)) @ np.random.default_rng().normal(0, 1, (2, 2)) + 1
+    z = np.tanh(np.maximum(z, 0)) * np.sqrt(2 / 3) - np.random.uniform(-1, 1, z.shape)
+    return [np.exp(z - z.max(axis=0)) / np.where(z > 0, 1, z).sum(axis=0), np.zeros((2, 1))]
+"""
 
 
-def seed_global_generators(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
+def warm_up(packages: Sequence[str] = (), inside: bool = False) -> None:
+    """Python and NumPy set much up on first use. Do that here, and not in every child."""
+    for name in _COMMON:
+        importlib.import_module(name)
+    for name in LIBRARIES.keys() & {package.partition(".")[0] for package in packages}:
+        LIBRARIES[name]()
+    if inside:  # only then is pytest there
+        importlib.import_module("grader.sandbox.child.inside").warm_up()
+    replies: list[bytes] = []
+    for _ in range(8):
+        handler = Handler(replies.append, bytes)
+        ours = Channel(
+            Codec((), lambda _: ("object", 0, "rehearse"), records=RECORDS), trusted=True
+        )
+        source = (("rehearsal", (("rehearsal.py", _REHEARSAL),)),)
+        handler.handle(ours.pack(Request("load", ("rehearsal", source, (), 0))))
+        handler.handle(ours.pack(Request("call", (object(), ([np.ones((2, 2))],)))))
+        handler.close()
 
 
-class _Instance:
-    """What a class gave, which stays here even if it is a kind of list or dict."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-
-class Host:
+class Handler:
     def __init__(
         self, send: Callable[[bytes], None], receive: Callable[[], bytes], prefix: str = PACKAGE
     ) -> None:
-        self._send = send
-        self._receive = receive
-        self.loader = Loader({}, (), prefix)
-        self.loader.announce = partial(self._tell, "at")
-        self._objects: dict[int, object] = {}
-        self._numbers = itertools.count()
+        self._send, self._receive, self._prefix = send, receive, prefix
+        self._loader = Loader({}, (), prefix)
+        self._loaders: list[Loader] = []
+        self._objects = Objects(
+            lambda tree: self._channel.introductions.append(tree),
+            partial(self._ask, "call"),
+            self._import_module,
+            prefix,
+        )
+        codec = Codec((), self._objects.refer, self._objects.resolve, RECORDS)
+        self._channel = Channel(codec, trusted=False)
         self._output = Output()
-        self._operations: dict[str, Callable[..., object]] = {
+        self._turn = threading.RLock()
+        self._request = Request("")
+        self._told_loaded = 0
+        self._home = ""
+        self._suites_variables: tuple[str, ...] = ()
+        self._print_is_patched = False
+        self._stdin = standard_input(self._read_line)
+        self._inside: Any = None
+        self._operations: dict[str, Callable[..., object]] = OPERATORS | {
             "load": self._load,
+            "import": lambda name: self._loader.load(name),
+            "start check": self._start_check,
             "call": self._call,
             "repeat": self._repeat,
-            "get": getattr,
-            "set": setattr,
+            "script": self._script,
+            "run": lambda name, run_name: self._run(
+                name, ModuleType(run_name or f"{prefix}.{name}")
+            ),
             "evaluate": self._evaluate,
-            "forget": self._forget,
+            "trace": lambda *call: tracing.trace(self._loader.sources, *call),
+            "trace script": lambda *run: tracing.trace(self._loader.sources, self._script, run),
+            "data": _data,
+            "isinstance": isinstance,
+            "parameters": _parameters,
+            "figures": plots.describe_figures,
+            "pictures": plots.take_pictures,
+            "collect": self._collect,
+            "test": self._test,
         }
+        sys.meta_path.append(self)
 
-    def handle(self, request: bytes) -> None:
-        operation, *arguments = wire.decode(request, self._objects.__getitem__)
-        value = error = None
-        with self._output.captured():
-            try:
-                value = self._operations[operation](*arguments)
-            except KeyboardInterrupt:
-                raise
-            except BaseException as raised:
-                error = describe_error(raised, self.loader.sources)
-        skipped = [describe_error(e, self.loader.sources) for e in self.loader.skipped[:20]]
-        self.loader.skipped.clear()
-        rest = [*self._output.take(), skipped, list(self.loader.loaded)]
-        try:
-            reply = wire.encode(["done", value, error, *rest], self._refer)
-        except Exception as raised:
-            problem = (
-                raised
-                if isinstance(raised, wire.WireError)
-                else f"raises {raised!r:.99} when it is read"
-            )
-            error = [[""], f"The result {problem}.", []]
-            reply = wire.encode(["done", None, error, *rest], self._refer)
-        self._send(reply)
+    def close(self) -> None:
+        sys.meta_path.remove(self)
+        for loader in (self._loader, *self._loaders):
+            loader.close()
+
+    def handle(self, message: bytes) -> None:
+        self._answer(self._channel.unpack(message))
 
     def report_stuck(self, frame: FrameType | None) -> None:
-        self._tell("stuck", stuck_at(frame, self.loader.sources), self._output.take()[0])
+        self._channel.clear()
+        self._tell(Stuck(stuck_at(frame, self._loader.sources), self._output.take_printed()))
 
-    def _tell(self, *message: object) -> None:
-        self._send(wire.encode(list(message), self._refer))
+    def _answer(self, request: Request) -> None:
+        outer, self._request = self._request, request
+        is_read = request.shared or request.operation == "script"
+        self._output.room = MAX_CHECKED_OUTPUT if is_read else MAX_PRINTED_BYTES + 1
+        value = raised = None
+        stdin, sys.stdin = sys.stdin, self._stdin
+        with self._output.captured():
+            try:
+                self._adopt(**dict(request.surroundings))
+                value = self._operations[request.operation](*request.args)
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                value, raised = error, describe_error(error, self._loader.sources)
+            finally:
+                sys.stdin = stdin
+        reply, shared = self._reply(value, raised), request.shared
+        # Arguments that nothing holds any longer need not stay shared.
+        self._request = request = outer
+        try:
+            self._tell(reply, shared)
+        except Exception as error:
+            how = error if isinstance(error, WireError) else f"raises {error!r:.99} when it is read"
+            self._channel.clear()
+            self._tell(reply._replace(value=None, raised=Raised(("",), f"The result {how}.")))
 
-    def _refer(self, value: object) -> list[Any]:
-        if isinstance(value, _Instance):
-            value = value.value
-        number = next(self._numbers)
-        self._objects[number] = value
-        is_error_class = isinstance(value, type) and issubclass(value, BaseException)
-        return [number, type(value).__name__, lineage(value) if is_error_class else []]  # type: ignore[arg-type]
+    def _reply(self, value: object, raised: Raised | None) -> Reply:
+        loader, output = self._loader, self._output
+        skipped = tuple(describe_error(e, loader.sources) for e in loader.skipped[:_MAX_SKIPPED])
+        loader.skipped.clear()
+        loaded = tuple(loader.loaded) if len(loader.loaded) != self._told_loaded else ()
+        self._told_loaded = len(loader.loaded)
+        shares_generators = "generators" in dict(self._request.surroundings)
+        states = generator_states() if shares_generators else None
+        printed = output.take_printed()
+        return Reply(value, raised, printed, output.take_warnings(), skipped, loaded, states)
+
+    def _tell(self, message: object, shared: bool = False) -> None:
+        self._send(self._channel.pack(message, shared=shared))
+
+    def _ask(self, operation: str, *args: object) -> Any:
+        """Have the suite's side do something. Meanwhile it may ask us."""
+        with self._turn:
+            shared = self._request.shared
+            printed = (("printed", self._output.take_printed()),)
+            self._tell(Request(operation, args, shared, printed), shared)
+            while type(message := self._channel.unpack(self._receive())) is Request:
+                self._answer(message)
+        if message.raised:
+            raise message.value
+        return message.value
+
+    def _adopt(
+        self,
+        argv: tuple[str, ...] | None = None,
+        cwd: str = "",
+        environ: tuple[tuple[str, str], ...] | None = None,
+        print_is_patched: bool | None = None,
+        generators: Any = None,
+    ) -> None:
+        """Follow what the suite has changed in its own process."""
+        if argv is not None:
+            sys.argv[:] = argv
+        if cwd:
+            os.chdir(cwd)
+        if environ is not None:
+            for name in self._suites_variables:
+                os.environ.pop(name, None)
+            os.environ.update(environ)
+            self._suites_variables = tuple(dict(environ))
+        if print_is_patched is not None:
+            to_suite = lambda *args, **kwargs: self._ask("print", args, tuple(kwargs.items()))  # noqa: E731
+            self._loader.builtins["print"] = to_suite if print_is_patched else print
+        if generators:
+            set_generator_states(generators)
+
+    def _input(self, prompt: object = "") -> Any:
+        if sys.stdin is not self._stdin:
+            return input(prompt)
+        return self._ask("input", str(prompt)) if self._request.shared else no_input()
+
+    def _read_line(self) -> Any:
+        return self._ask("readline") if self._request.shared else ""
 
     def _load(
         self,
         name: str,
-        sources: dict[str, list[Any]],
-        packages: list[str],
+        sources: tuple[tuple[str, tuple[Any, ...]], ...],
+        packages: tuple[str, ...],
         seed: int,
-        avoid: list[Any],
-        borrowed: dict[str, list[str]],
-    ) -> list[object]:
-        chunks = {module: [Chunk(*chunk) for chunk in parts] for module, parts in sources.items()}
-        announce = self.loader.announce
-        self.loader = Loader(chunks, packages, self.loader._prefix)
-        self.loader.announce, self.loader.avoid = announce, avoid
-        self.loader.replacements = {
-            module: {function: partial(self._ask, module, function) for function in functions}
-            for module, functions in borrowed.items()
-        }
-        seed_global_generators(seed)
-        module = self.loader.load(name)
+        avoid: tuple[Place, ...] = (),
+        replacements: tuple[tuple[str, tuple[Any, ...]], ...] = (),
+        how: str = "alone",
+    ) -> object:
+        """`how` is "alone", "beside" the modules of earlier loads, or for tests "inside"."""
+        self._home = self._home or os.getcwd()  # noqa: PTH109
+        os.chdir(self._home)
+        if how != "beside":
+            self._loaders.clear()
+            self._objects.keep_only(())
+        self._channel.codec.packages = {package.partition(".")[0] for package in packages}
+        modules = {module: [Chunk(*chunk) for chunk in chunks] for module, chunks in sources}
+        loader = self._loader = self._new_loader(modules, packages)
+        self._loaders.append(loader)
+        loader.avoid, self._told_loaded = avoid, 0
+        loader.replacements = {module: dict(functions) for module, functions in replacements}
+        if how == "inside":  # a test there may patch the real built-ins
+            vars(builtins).update(exit=sys.exit, quit=sys.exit)
+            importlib.import_module("grader.sandbox.child.inside").remember_tools()
+            loader.builtins = vars(builtins)
+        seed_generators(seed)
+        if not name:
+            return None
+        module = loader.load(name)
         # Sending the functions now saves a round trip for each.
-        return [module, {key: value for key, value in vars(module).items() if callable(value)}]
+        own = [
+            (key, value)
+            for key, value in vars(module).items()
+            if isinstance(key, str) and inspect.isfunction(value) and key in value.__qualname__
+        ]
+        return module, tuple(own)
 
-    def _ask(self, module: str, function: str, /, *args: object, **kwargs: object) -> object:
-        self._tell("ask", module, function, args, kwargs)
-        succeeded, value = wire.decode(self._receive(), self._objects.__getitem__)
-        if not succeeded:
-            raise ValueError(f"{function} does not take these arguments")
-        return value
+    def _new_loader(self, modules: Any, packages: Any) -> Loader:
+        loader = Loader(modules, packages, self._prefix)
+        loader.folder = Path(self._home)
+        loader.announce = lambda place: self._tell(Statement(*place or ()))
+        loader.builtins["input"] = self._input
+        return loader
+
+    def _import_module(self, name: str) -> ModuleType:
+        loader = self._loader
+        return loader.load(name) if loader.is_own(name) else importlib.import_module(name)
+
+    def _start_check(self, seed: int) -> None:
+        """Where many modules share the process: lets go of what calls have made."""
+        modules = [module for loader in self._loaders for module in loader.loaded.values()]
+        lasting = {id(value) for module in modules for value in (module, *vars(module).values())}
+        self._objects.keep_only(lasting)
+        seed_generators(seed)
 
     def _call(
-        self, function: Callable[..., object], args: list[Any], kwargs: dict[str, Any], watch: bool
-    ) -> list[object]:
-        result = function(*args, **kwargs)
-        return [
-            _Instance(result) if isinstance(function, type) else result,
-            [args, kwargs] if watch else None,
-        ]
+        self, function: Any, args: tuple[Any, ...], pairs: Any = (), watch: bool = False
+    ) -> object:
+        """With `watch`, it also gives each argument that the call has changed, by position."""
+        if not watch:
+            return function(*args, **dict(pairs))
+        given, encode = (*args, *dict(pairs).values()), self._channel.codec.encode
+        before = {n: encode(value) for n, value in enumerate(given) if type(value) not in SCALARS}
+        result = function(*args, **dict(pairs))
+        return result, tuple((n, given[n]) for n in before if encode(given[n]) != before[n])
 
-    def _repeat(self, function: Callable[..., object], args: list[Any], times: int) -> object:
+    def _repeat(self, function: Any, args: tuple[Any, ...], times: int) -> object:
         results: list[Any] = [function(*args) for _ in range(times)]
         if {type(result) for result in results} == {np.ndarray}:
             with suppress(ValueError):  # one array is far quicker to send than many
                 return np.array(results)
         return results
 
-    def _forget(self) -> None:
-        """Let go of what calls have made. The modules and their contents stay."""
-        modules = self.loader.loaded.values()
-        lasting = {id(value) for module in modules for value in (module, *vars(module).values())}
-        self._objects = {n: value for n, value in self._objects.items() if id(value) in lasting}
+    def _script(self, name: str, argv: tuple[str, ...], stdin: bytes, cwd: str) -> tuple[int, str]:
+        """Its exit code, and what Python would print at its exit."""
+        kept, sys.argv = sys.argv, list(argv)
+        sys.stdin = io.TextIOWrapper(io.BytesIO(stdin), encoding="utf-8")
+        main = ModuleType("__main__")
+        try:
+            with chdir(cwd):
+                self._run(name, main)
+        except SystemExit as ending:
+            if ending.code is None or isinstance(ending.code, int):
+                return int(ending.code or 0) % 256, ""
+            return 1, f"{ending.code}\n"
+        finally:
+            sys.argv = kept
+            vars(main).clear()
+            gc.collect()  # as at Python's exit, which closes the files that were left open
+        return 0, ""
 
-    def _evaluate(self, module: object, source: str) -> object:
-        """One statement of a visible example, run among the module's names."""
+    def _run(self, name: str, module: ModuleType) -> ModuleType:
+        """Run a module whole, with fresh helper modules."""
+        loader = self._new_loader(self._loader.sources, self._channel.codec.packages)
+        loader.builtins["print"] = self._loader.builtins["print"]
+        kept, sys.modules[module.__name__] = sys.modules.get(module.__name__, module), module
+        try:
+            loader.run_whole(name, vars(module))
+        finally:
+            sys.modules[module.__name__] = kept
+        return module
+
+    def _evaluate(self, module: object, source: str, names: Any = ()) -> object:
+        """Run one statement among a module's names. What it defines lasts until the next load."""
         namespace = vars(module).setdefault("__example__", {"np": np} | vars(module))
+        namespace.update(names)
         try:
             code = compile(source, "<example>", "eval")
         except SyntaxError:
             code = compile(source, "<example>", "exec")
         return eval(code, namespace)
+
+    def _collect(self, *suite: Any) -> None:
+        inside = importlib.import_module("grader.sandbox.child.inside")
+        self._inside = inside.Tests(self._loader, *suite)
+
+    def _test(self, *test: Any) -> object:
+        return self._inside.run(*test)
+
+    # With these, `importlib.import_module` finds the learner's modules, as `import` does.
+
+    def find_spec(self, name: str, *search: object, **more: object) -> ModuleSpec | None:
+        is_own = self._loader.is_own(name.removeprefix(f"{self._prefix}."))
+        return ModuleSpec(name, self) if is_own else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return self._loader.load(spec.name.removeprefix(f"{self._prefix}."))
+
+    def exec_module(self, module: ModuleType) -> None:
+        """`create_module` has run it."""
+
+
+def _data(value: Any, is_provided: bool) -> tuple[Any, ...]:
+    try:
+        return (vars(value).copy() if is_provided else as_data(value),)
+    except Inexact:
+        return ()
+
+
+def _parameters(function: Any) -> tuple[Any, ...]:
+    return tuple(
+        (each.name, int(each.kind), () if each.default is each.empty else (each.default,))
+        for each in inspect.signature(function).parameters.values()
+    )

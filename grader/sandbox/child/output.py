@@ -1,50 +1,72 @@
-"""Collects what a learner's code prints and warns."""
+"""Collects what a learner's code prints and warns, and gives it something to read."""
 
 import io
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from grader.sandbox.child.tracebacks import lineage
-from grader.sandbox.limits import MAX_PRINTED_BYTES
+from grader.sandbox.protocol import Printed, Raised
 
 MAX_WARNINGS = 10
+_MAX_PIECES = 1000
 
 
-class _Capped(io.RawIOBase):
-    def __init__(self) -> None:
-        self.kept = bytearray()
+class _Sink(io.RawIOBase):
+    def __init__(self, output: "Output", is_stderr: bool) -> None:
+        self._output, self._is_stderr = output, is_stderr
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
-        if len(self.kept) <= MAX_PRINTED_BYTES:
-            self.kept += data[: MAX_PRINTED_BYTES + 1]
+        self._output.keep(data, self._is_stderr)
         return len(data)
 
     def close(self) -> None:
         """Stays open, so that code which closes or rewraps sys.stdout can still print."""
 
 
+class _Source(io.RawIOBase):
+    def __init__(self, read_line: Callable[[], str]) -> None:
+        self._read_line, self._left = read_line, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        line = self._left or self._read_line().encode(errors="replace")
+        given, self._left = line[: len(buffer)], line[len(buffer) :]
+        buffer[: len(given)] = given
+        return len(given)
+
+
+def standard_input(read_line: Callable[[], str]) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BufferedReader(_Source(read_line)), encoding="utf-8")
+
+
 class Output:
     def __init__(self) -> None:
-        self._sink = _Capped()
-        self._stream = io.TextIOWrapper(
-            self._sink,  # type: ignore[type-var]
-            encoding="utf-8",
-            errors="backslashreplace",
-            newline="\n",
-            write_through=True,
-        )
-        self._warned: list[tuple[list[str], str]] = []
+        self.room = 0
+        """How many more bytes are kept."""
+        self._pieces: list[tuple[bytearray, bool]] = []
+        self._warned: list[Raised] = []
+        self._streams = [
+            io.TextIOWrapper(
+                _Sink(self, is_stderr),  # type: ignore[type-var]
+                encoding="utf-8",
+                errors="backslashreplace",
+                newline="\n",
+                write_through=True,
+            )
+            for is_stderr in (False, True)
+        ]
 
     @contextmanager
     def captured(self) -> Iterator[None]:
         streams = sys.stdout, sys.stderr
-        sys.stdout = sys.stderr = self._stream
+        sys.stdout, sys.stderr = self._streams
         try:
             with warnings.catch_warnings(action="default"):
                 warnings.showwarning = self._warn
@@ -52,13 +74,25 @@ class Output:
         finally:
             sys.stdout, sys.stderr = streams
 
-    def take(self) -> tuple[str, list[tuple[list[str], str]]]:
-        """The prints and warnings since the last time."""
-        taken = self._sink.kept.decode(errors="replace"), self._warned
-        self._sink.kept.clear()
-        self._warned = []
-        return taken
+    def keep(self, data: Any, is_stderr: bool) -> None:
+        if self.room <= 0:
+            return
+        recent = self._pieces[-1:] if len(self._pieces) < _MAX_PIECES else self._pieces[-2:]
+        piece = next((kept for kept, stream in recent if stream == is_stderr), None)
+        if piece is None:
+            self._pieces.append((piece := bytearray(), is_stderr))
+        piece += data[: self.room]
+        self.room -= len(data)
+
+    def take_printed(self) -> tuple[Printed, ...]:
+        pieces, self._pieces = self._pieces, []
+        return tuple(Printed(kept.decode(errors="replace"), stream) for kept, stream in pieces)
+
+    def take_warnings(self) -> tuple[Raised, ...]:
+        warned, self._warned = self._warned, []
+        return tuple(warned)
 
     def _warn(self, message: object, category: type, *place: object, **more: object) -> None:
         if len(self._warned) < MAX_WARNINGS:
-            self._warned.append((lineage(category), str(message)[:500]))
+            names = tuple(base.__name__ for base in category.__mro__)
+            self._warned.append(Raised(names, str(message)[:500]))

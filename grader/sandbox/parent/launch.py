@@ -16,7 +16,6 @@ from grader.sandbox.parent.process import Child, Process
 from grader.sandbox.parent.spawner import Spawner
 from grader.sandbox.settings import Confinement, Settings
 
-
 _WAYS_ON = {
     "win32": "run `wsl --install` once, then install and run grader in its Ubuntu",
     "darwin": "install and run grader in a Linux container, such as\n"

@@ -7,13 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from grader.marking.attempts import attempt
+from grader.remote.display import show
+from grader.remote.session import Session
 from grader.suite import StandIn, observe, repeat
+from grader.suite.calling import ModuleStandIn
 from grader.suite.comparison import as_array, difference, shape_difference, wrong_kind
-from grader.suite.describe import show
-from grader.suite.failure import Failure, Rerun
-from grader.suite.remote_errors import LearnerError
-from grader.suite.session import Session
-from grader.suite.standins import ModuleStandIn
 from grader.tui.lab.depth import DEPTH, SCHEMES, WIDTH
 from grader.tui.lab.formulas import symbol
 from grader.tui.lab.network import Array, Network
@@ -62,25 +61,21 @@ def try_initializers(open_session: Opener) -> dict[str, FunctionRun]:
 
 
 def _run(session: Session, name: str, run: Callable[[StandIn], FunctionRun]) -> FunctionRun:
-    while True:
-        session.begin_check()
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                function = getattr(ModuleStandIn(session, None), name)
-                if not isinstance(function, StandIn):
-                    return FunctionRun("wrong", "is not a function")
-                return run(function)
-        except Rerun:
-            continue
-        except (Failure, LearnerError) as error:
-            failure = error if isinstance(error, Failure) else error.failure
-            where = f" at line {failure.line}" if failure.line else ""
-            cause = failure.detail.rpartition("\n")[2]
-            return (
-                FunctionRun("unwritten")
-                if failure.not_started
-                else FunctionRun("wrong", f"stops{where}: {cause}")
-            )
+    runs = []
+
+    def call() -> None:
+        function = getattr(ModuleStandIn(session), name)
+        is_function = isinstance(function, StandIn)
+        runs.append(run(function) if is_function else FunctionRun("wrong", "is not a function"))
+
+    with warnings.catch_warnings(action="ignore"):
+        failure = attempt(session, call)
+    if failure is None:
+        return runs[-1]
+    where = f" at line {failure.line}" if failure.line else ""
+    cause = failure.detail.rpartition("\n")[2]
+    stopped = FunctionRun("wrong", f"stops{where}: {cause}")
+    return FunctionRun("unwritten") if failure.not_started else stopped
 
 
 def _compare_layers(got: Any, network: Network) -> FunctionRun:

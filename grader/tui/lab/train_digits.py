@@ -9,7 +9,7 @@ and C. Kaynak, from the UCI Machine Learning Repository: 1,797 pictures of 8 × 
 import json
 
 import numpy as np
-from scipy import ndimage  # type: ignore[import-untyped]
+from scipy import ndimage
 from sklearn.datasets import load_digits  # type: ignore[import-untyped]
 from sklearn.neural_network import MLPClassifier  # type: ignore[import-untyped]
 

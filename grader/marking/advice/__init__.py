@@ -1,0 +1,42 @@
+"""Gives each failure the most exact account of its cause that can be had."""
+
+from collections.abc import Callable, Mapping
+
+from grader.marking.advice.evidence import Advice, Evidence, Failures, Means
+from grader.marking.advice.exceptions import explain_exceptions
+from grader.marking.advice.imported_modules import blame_imports
+from grader.marking.advice.known_mistakes import name_known_mistakes
+from grader.marking.advice.leaked_state import find_leaked_state
+from grader.marking.advice.unfinished import point_out_leftover_raises
+from grader.marking.checks import Check
+
+__all__ = ["Advice", "Evidence", "Means", "advise"]
+
+
+def _checks_own_words(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
+    return {
+        c: Advice(why.advice) for c, why in failures.items() if why.advice and not why.not_started
+    }
+
+
+ADVISERS: list[Callable[[Evidence, Failures], Mapping[Check, Advice]]] = [
+    point_out_leftover_raises,
+    blame_imports,
+    name_known_mistakes,
+    find_leaked_state,
+    _checks_own_words,
+    explain_exceptions,
+]
+"""The surest first. Each is asked about the failures that those before it have left."""
+
+
+def advise(evidence: Evidence) -> dict[Check, Advice]:
+    given: dict[Check, Advice] = {}
+    left = evidence.attempt.failures
+    for adviser in ADVISERS:
+        if left:
+            given |= {
+                check: says for check, says in adviser(evidence, left).items() if check in left
+            }
+            left = {c: why for c, why in left.items() if c not in given and not why.not_started}
+    return given

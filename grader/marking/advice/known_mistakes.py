@@ -1,0 +1,87 @@
+"""Names a learner's mistake by finding a known one that fails in the same way."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from grader.course import Mistake
+from grader.marking.advice.evidence import Advice, Evidence, Failures
+from grader.marking.attempts import Outcomes
+from grader.marking.checks import Check
+from grader.marking.trials import Trial
+from grader.remote.failure import Failure
+from grader.suite.comparison import difference
+
+
+def name_known_mistakes(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
+    """For each failed check, the known mistake that explains it and the most others besides."""
+    means, outcomes = evidence.means, evidence.attempt.outcomes
+    if means is None or all(failure.symptom is None for failure in failures.values()):
+        return {}
+    trials = means.trials.of_mistakes(means.suite, means.seed)
+    named: dict[Check, Mistake] = {}
+    for check, failure in outcomes.items():
+        if failure is None or failure.symptom is None or check in named:
+            continue
+        explained = [(mistake, _explained(outcomes, trial, check)) for mistake, trial in trials]
+        most = max((len(checks) for _, checks in explained), default=0)
+        best = {
+            mistake.says: (mistake, checks) for mistake, checks in explained if len(checks) == most
+        }
+        if len(best) == 1:  # between two that fit equally well, a guess could be false
+            ((mistake, checks),) = best.values()
+            named = dict.fromkeys(checks, mistake) | named
+    return {check: Advice(mistake.says) for check, mistake in named.items()}
+
+
+def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
+    """The failures that a mistake explains; none, and quickly, unless `wanted` is among them."""
+    same: list[tuple[Check, Failure]] = []
+    different = 0
+    # Most mistakes are ruled out by a check that they have run already, or else by `wanted`.
+    for check in sorted(outcomes, key=lambda c: (c not in trial.outcomes, c is not wanted)):
+        mine, theirs = outcomes[check], trial.outcome(check)
+        if theirs and (mine is None or theirs.case < mine.case):
+            return []  # the learner is right where this mistake is wrong
+        if theirs and mine and _same_failure(mine, theirs):
+            same.append((check, mine))
+        elif check is wanted:
+            return []
+        elif theirs:
+            different += 1
+    # A second mistake can hide the first in many checks. The rest then count only where the
+    # agreement can't be chance, as it could be for a False, a shape or an exception.
+    agrees = different == 0 or len(same) >= max(3, 2 * different)
+    return [check for check, mine in same if agrees or _is_distinctive(mine)]
+
+
+def _same_failure(mine: Failure, theirs: Failure) -> bool:
+    if mine.symptom is None or (mine.case, mine.shown_call) != (theirs.case, theirs.shown_call):
+        return False
+    if mine.tolerance or theirs.tolerance:
+        return bool(
+            mine.tolerance
+            and theirs.tolerance
+            and mine.symptom[0] == theirs.symptom[0]
+            and math.isclose(mine.symptom[1], theirs.symptom[1], rel_tol=mine.tolerance)
+        )
+    try:
+        with np.errstate(all="ignore"):
+            return not difference(mine.symptom, theirs.symptom)
+    except Failure:  # an object, whose process is gone
+        return False
+
+
+def _is_distinctive(failure: Failure) -> bool:
+    return not failure.tolerance and _holds_fractions(failure.symptom)
+
+
+def _holds_fractions(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_fractions, value))
+    if not (
+        isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
+    ):
+        return False
+    return bool(np.isfinite(value).all() and (np.round(value) != value).any())

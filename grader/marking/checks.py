@@ -1,0 +1,262 @@
+"""Finds the checks in an exercise's suite. Every test counts, or the course is refused."""
+
+import ast
+import importlib
+import inspect
+import math
+import re
+import traceback
+import unittest
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+from grader.course import Course
+from grader.course.reading import read_text
+from grader.errors import CourseError
+from grader.marking import asserts
+from grader.marking.imports import Finder
+from grader.sandbox.pytest_driver import (
+    Address,
+    Driver,
+    Importer,
+    SourceFile,
+    arguments_of,
+    fixtures_of,
+)
+from grader.sandbox.source import module_name
+from grader.suite import plugin
+
+_TEST_FILE = re.compile(r"test_\w*|\w*_test")
+_READS_FILES = re.compile(r"\b(open|Path|tmp_path\w*|tmpdir|tempfile|os|read_\w+|load\w*)\b")
+_LEFT_OUT = "mend that, or list it under `skip` in course.toml"
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    id: str
+    title: str
+    weight: float
+    name: str = ""
+    """As pytest calls it."""
+    address: Address = Address("", (), "", 0)  # noqa: RUF009 (immutable)
+    arguments: tuple[str, ...] | None = None
+    """Its fixtures, if all are our own. pytest's machinery is slower than many a check."""
+
+
+class Suite:
+    """An exercise's tests. `load_reference` gives the solution of any exercise, as a module."""
+
+    def __init__(
+        self,
+        course: Course,
+        exercise: str,
+        driver: Driver,
+        load_reference: Callable[[str], ModuleType],
+    ) -> None:
+        self.course, self.exercise, self.driver = course, course.exercises[exercise], driver
+        self.path, self.load_reference = course.suite_path(exercise), load_reference
+        if not self.path.is_file():
+            raise CourseError(f"{self.path} is missing: write the exercise's suite there")
+        self.files, self.tests, self.conftests = self._find_files()
+        self.importer = Importer(self.files, asserts.KeepOperands().visit, asserts.NAMES)
+        self.exercises = {
+            name: each.id
+            for each in course.exercises.values()
+            for name in (each.id, f"exercises.{each.id}", each.module)
+        } | {self.exercise.module: exercise}
+        self.finder = Finder(self.importer, self.exercises, load_reference)
+        self.items: dict[Address, Any] = {}
+        with self.finder.installed(), driver.scratch_fixtures():
+            self.checks = self._read_checks()
+        # A suite that has never heard of the `learner` fixture has its own way to the code.
+        asks = {name for item in self.items.values() for name in item.fixturenames}
+        imports_work = not self.exercises.keys().isdisjoint(self.finder.modules)
+        self.is_ordinary = imports_work or "learner" not in asks
+
+    @cached_property
+    def hidden_files(self) -> dict[str, SourceFile]:
+        """Its own modules, and the helpers that they may import."""
+        found, pending = {}, [*self.tests, *self.conftests]
+        while pending:
+            name = pending.pop()
+            if name not in found and Path(self.files[name].path).is_relative_to(self.course.suites):
+                found[name] = self.files[name]
+                words = set(re.findall(r"\w+", found[name].text))
+                pending += (other for other in self.files if other.partition(".")[0] in words)
+        return found
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(file.text for file in self.hidden_files.values())
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.text))
+
+    @cached_property
+    def reads_files(self) -> bool:
+        return bool(self.course.provided or _READS_FILES.search(self.text))
+
+    def import_tests(self) -> tuple[dict[str, ModuleType], list[ModuleType]]:
+        """The test modules by name, and the conftests, nearest first."""
+        conftests = [importlib.import_module(name) for name in self.conftests]
+        return {name: importlib.import_module(name) for name in self.tests}, conftests
+
+    def collect(
+        self, tests: dict[str, ModuleType], conftests: list[ModuleType]
+    ) -> dict[Address, Any]:
+        found = (self.driver.collect(module, conftests) for module in tests.values())
+        return {address: item for items in found for address, item in items.items()}
+
+    def where(self, check: Check, error: BaseException) -> str:
+        path = self.files[check.address.module].path
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == path]
+        return f"{path}{f', line {lines[-1]}' if lines else ''}: {check.name}"
+
+    def _find_files(self) -> tuple[dict[str, SourceFile], list[str], list[str]]:
+        """Provided modules, then helpers for all suites, then those in this one's own folder."""
+        course, own = self.course, self.course.suites / self.exercise.id
+        paths = {module_name(name): path for name, path in course.provided.items()}
+        paths = {name: path for name, path in paths.items() if path.suffix == ".py"}
+        paths |= course.suite_helpers
+        local = {module_name(p.relative_to(own).as_posix()): p for p in sorted(own.rglob("*.py"))}
+        if "conftest" in local and "conftest" in paths:
+            paths["shared_conftest"] = paths["conftest"]
+        paths |= {**local, self.path.stem: self.path}
+        files = {name: SourceFile(str(path), read_text(path)) for name, path in paths.items()}
+        more = [n for n in local if _TEST_FILE.fullmatch(n) and "def test" in files[n].text]
+        conftests: list[str] = [name for name in ("conftest", "shared_conftest") if name in files]
+        return files, list(dict.fromkeys([self.path.stem, *more])), conftests
+
+    def _read_checks(self) -> list[Check]:
+        try:
+            with warnings.catch_warnings(record=True, action="always") as warned:
+                self.items = self.collect(*self.import_tests())
+        except (Exception, SystemExit, pytest.skip.Exception, pytest.fail.Exception) as error:
+            raise self._loading_problem(error) from None
+        ids = _distinct_ids(self.items)
+        left_out = dict(self._uncollected(warned))
+        left_out |= {ids[a]: why for a, item in self.items.items() if (why := _why_not_run(item))}
+        if refused := {
+            name: why for name, why in left_out.items() if name not in self.exercise.skip
+        }:
+            raise LeftOut(self.path, refused)
+        if unknown := set(self.exercise.skip) - {*left_out, *ids.values()}:
+            raise CourseError(
+                f"{self.path} has no {min(unknown)}: take it off `skip` in course.toml"
+            )
+        wanted = [address for address in self.items if ids[address] not in self.exercise.skip]
+        if not wanted:
+            raise CourseError(f"{self.path} has no checks: add a test_ function")
+        return [_check(ids[address], address, self.items[address]) for address in wanted]
+
+    def _uncollected(self, warned: list[warnings.WarningMessage]) -> Iterator[tuple[str, str]]:
+        for warning in warned:
+            found = re.match(r"cannot collect (?:test class )?'(\w+)'", str(warning.message))
+            if found and Path(warning.filename).is_relative_to(self.course.suites):
+                yield found[1], f"pytest {warning.message}"
+        for module in self.tests:
+            tree = ast.parse(self.files[module].text)
+            for body in (tree.body, *(n.body for n in tree.body if isinstance(n, ast.ClassDef))):
+                tests = [
+                    node
+                    for node in body
+                    if isinstance(node, ast.FunctionDef | ast.ClassDef)
+                    and node.name.startswith(("test", "Test"))
+                ]
+                last = {node.name: node for node in tests}
+                for node in (node for node in tests if last[node.name] is not node):
+                    yield f"{node.name}@{node.lineno}", "a later test of the same name replaces it"
+
+    def _loading_problem(self, error: BaseException) -> CourseError:
+        if isinstance(error, CourseError):
+            return error
+        if isinstance(error, pytest.skip.Exception | unittest.SkipTest):
+            return CourseError(f"{self.path} is skipped ({error}), so it marks nothing: mend that")
+        if isinstance(error, SyntaxError):
+            return CourseError(
+                f"{error.filename}, line {error.lineno}: {error.msg}: mend that line"
+            )
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [f for f in frames if Path(f.filename).is_relative_to(self.course.root)]
+        where = f"{own[-1].filename}, line {own[-1].lineno}" if own else str(self.path)
+        return CourseError(f"{where}: the suite can't be loaded: {type(error).__name__}: {error}")
+
+
+class LeftOut(CourseError):
+    """Tests that would not count. `reasons` has them by the name that `skip` takes."""
+
+    def __init__(self, path: Path, reasons: dict[str, str]) -> None:
+        super().__init__(path, reasons)
+        self.reasons = reasons
+
+    def __str__(self) -> str:
+        path = self.args[0]
+        return "\n".join(
+            f"{path}: {name}: {why}: {_LEFT_OUT}" for name, why in self.reasons.items()
+        )
+
+
+def _distinct_ids(items: dict[Address, Any]) -> dict[Address, str]:
+    """A test's name, with its class and then its module where names would collide."""
+    ids = {address: item.name.removeprefix("test_") for address, item in items.items()}
+    for prefix in (lambda a: a.classes, lambda a: (a.module,)):
+        taken = Counter(ids.values())
+        ids = {a: ".".join([*prefix(a), id]) if taken[id] > 1 else id for a, id in ids.items()}
+    return ids
+
+
+def _why_not_run(item: Any) -> str | None:
+    for mark in item.iter_markers():
+        is_off = mark.name == "skipif" and all(condition is False for condition in mark.args)
+        if mark.name in ("skip", "skipif", "xfail") and not (is_off and mark.args):
+            return f"a check can't be marked {mark.name}"
+    for flag, word in (("__unittest_skip__", "skip"), ("__unittest_expecting_failure__", "xfail")):
+        if getattr(item.function, flag, False) or getattr(item.cls, flag, False):
+            return f"a check can't be marked {word}"
+    is_async = inspect.iscoroutinefunction(item.function) or inspect.isasyncgenfunction(
+        item.function
+    )
+    if is_async and not isinstance(item.instance, unittest.IsolatedAsyncioTestCase):
+        return "nothing would await this test"
+    return None
+
+
+def _check(id: str, address: Address, item: Any) -> Check:
+    points = item.get_closest_marker("points")
+    weight = next(iter(points.args), None) if points else 1
+    if not isinstance(weight, int | float) or not 0 < weight < math.inf:
+        raise CourseError(f"{item.path}: {item.name}: points: give a number above 0")
+    name = address.function.removeprefix("test_").replace("_", " ")
+    title = (inspect.cleandoc(item.function.__doc__ or "") or name).partition("\n")[0]
+    case = item.name.removeprefix(address.function)
+    title = f"{title.removesuffix('.')} {case}".strip()
+    return Check(
+        id, title, weight, item.name, address, arguments_of(item) if _is_quick(item) else None
+    )
+
+
+def _is_quick(item: Any) -> bool:
+    if item.cls and not _is_plain_case(item.cls):
+        return False
+    ours = (*plugin.QUICK_FIXTURES, "grader_subject")
+    return not hasattr(item, "callspec") and all(
+        name in ours and function is not None and function.__module__ == plugin.__name__
+        for name, function in fixtures_of(item).items()
+    )
+
+
+def _is_plain_case(kind: type) -> bool:
+    """Whether it is a TestCase with nothing to set up for the whole class."""
+    own = (vars(base) for base in kind.__mro__ if base.__module__ != "unittest.case")
+    has_more = any("setUpClass" in members or "tearDownClass" in members for members in own)
+    return issubclass(kind, unittest.TestCase) and not has_more

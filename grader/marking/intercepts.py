@@ -1,0 +1,163 @@
+"""What an ordinary test does with the learner's file is done in the learner's process instead.
+
+What can't be, such as unpickling what the code wrote, is refused: it would run that code here.
+"""
+
+import builtins
+import inspect
+import io
+import os
+import pickle
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import PurePath
+from typing import Any, NoReturn
+
+import pytest
+
+from grader.marking.imports import LearnerModule
+from grader.remote.failure import Failure
+from grader.remote.proxies import NEEDS_INSIDE
+from grader.remote.session import Session
+from grader.remote.standins import Rules, remote_of
+from grader.sandbox.loader import no_input
+from grader.suite.scripts import run_script
+from grader.suite.source_rules import source_of
+
+
+def _refuse(what: str) -> Callable[..., NoReturn]:
+    def refuse(*args: object, **kwargs: object) -> NoReturn:
+        raise Failure(f"The suite uses {what}, {NEEDS_INSIDE}.")
+
+    return refuse
+
+
+REFUSED_BUILTINS = {name: _refuse(f"`{name}`") for name in ("eval", "exec")}
+_REFUSED = [(pickle, "load"), (pickle, "loads"), (pickle._Unpickler, "load")]
+_REFUSED += [(subprocess.Popen, "__init__"), (os, "system")]
+
+
+class _Nobody(io.StringIO):
+    def readline(self, size: int | None = -1, /) -> str:  # type: ignore[override]
+        return ""
+
+
+@contextmanager
+def intercepting(session: Session, exercises: Mapping[str, str], suites: str) -> Iterator[None]:
+    """Also puts back what tests are apt to change and leave."""
+    real_run, real_source = subprocess.run, inspect.getsource
+    by_file = {f"{name.rpartition('.')[2]}.py": exercise for name, exercise in exercises.items()}
+
+    def run(args: Any, **options: Any) -> Any:
+        words = shlex.split(args) if isinstance(args, str) else [*map(str, args)]
+        match [word for word in words[1:3] if word != "-u"]:
+            case ["-m", name] if name in exercises:
+                exercise, rest = exercises[name], words[3:]
+            case [file, *_] if PurePath(file).name in by_file:
+                exercise, rest = by_file[PurePath(file).name], words[words.index(file) + 1 :]
+            case _:
+                return real_run(args, **options)
+        if not re.match(r"py(thon)?[\d.]*(\.exe)?$", PurePath(words[0]).name):
+            return real_run(args, **options)
+        return _as_subprocess(session, exercise, args, rest, **options)
+
+    def run_module(name: str, init_globals: Any = None, run_name: Any = None, **more: Any) -> Any:
+        exercise = exercises.get(name) or by_file.get(PurePath(name).name)
+        if exercise is None:
+            _refuse(f"runpy on {name}")()
+        session.connect()
+        module = session.request("run", exercise, run_name or "<run_path>", rules=Rules.PLAIN)
+        return _Globals(module)
+
+    def getsource(value: Any) -> str:
+        if isinstance(value, LearnerModule):
+            return source_of(session.program.modules[value._exercise_], "")
+        if remote := remote_of(value):
+            return source_of(session.program.modules[session.program.name], remote.origin.name)
+        return real_source(value)
+
+    environment = dict(os.environ._data)  # type: ignore[attr-defined]
+    with pytest.MonkeyPatch.context() as patch:
+        for owner, name in _REFUSED:
+            patch.setattr(owner, name, _unless_for_suite(owner, name, suites))
+        patch.setattr(subprocess, "run", run)
+        patch.setattr(runpy, "run_module", run_module)
+        patch.setattr(runpy, "run_path", lambda path, *a, **k: run_module(str(path), *a, **k))
+        patch.setattr(inspect, "getsource", getsource)
+        patch.setattr(sys, "argv", [f"{session.program.name}.py"])
+        patch.setattr(sys, "stdin", stdin := _Nobody())
+        ask = builtins.input
+        patch.setattr(builtins, "input", lambda *a: no_input() if sys.stdin is stdin else ask(*a))
+        patch.setattr(builtins, "print", print)
+        try:
+            yield
+        finally:
+            if os.environ._data != environment:  # type: ignore[attr-defined]
+                os.environ.clear()
+                os.environ.update({os.fsdecode(k): os.fsdecode(v) for k, v in environment.items()})
+
+
+def _unless_for_suite(owner: Any, name: str, suites: str) -> Callable[..., Any]:
+    """A library may still start a program for its own needs, and other threads do as they like."""
+    real = getattr(owner, name)
+
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        frame: Any = sys._getframe(1)
+        while frame and not frame.f_code.co_filename.startswith(suites):
+            module = frame.f_globals.get("__name__", "")
+            is_program = owner in (subprocess.Popen, os)
+            if module.startswith("importlib") or (
+                is_program and module not in ("subprocess", "os", __name__)
+            ):
+                return real(*args, **kwargs)
+            frame = frame.f_back
+        what = "another program" if owner in (subprocess.Popen, os) else "pickle"
+        return (_refuse(what) if frame else real)(*args, **kwargs)
+
+    return guarded
+
+
+class _Globals(Mapping[str, Any]):
+    """What `runpy` gives. Only the names that the test asks for cross."""
+
+    def __init__(self, module: Any) -> None:
+        self._module = module
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return getattr(self._module, name)
+        except AttributeError:
+            raise KeyError(name) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dir(self._module))
+
+    def __len__(self) -> int:
+        return len(dir(self._module))
+
+
+def _as_subprocess(
+    session: Session, exercise: str, args: Any, given: list[str], **options: Any
+) -> subprocess.CompletedProcess[Any]:
+    typed = options.get("input") or getattr(options.get("stdin"), "read", bytes)()
+    stdin = typed.encode() if isinstance(typed, str) else typed
+    done = run_script(session, exercise, tuple(given), stdin, str(options.get("cwd") or ""))
+    out, err = done.stdout, done.stderr
+    if options.get("stderr") == subprocess.STDOUT:
+        out += err
+    is_text = any(map(options.get, ("text", "universal_newlines", "encoding", "errors")))
+    kept = (
+        (text if is_text else text.encode())
+        if options.get("capture_output") or options.get(stream) == subprocess.PIPE
+        else None
+        for stream, text in (("stdout", out), ("stderr", err))
+    )
+    completed = subprocess.CompletedProcess(args, done.exit_code, *kept)
+    if options.get("check"):
+        completed.check_returncode()
+    return completed

@@ -1,0 +1,73 @@
+"""Lets the learner's code meet what a test has arranged here: arguments, input, folder, seeds."""
+
+import builtins
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from grader.sandbox.generators import generator_states
+from grader.sandbox.protocol import Printed
+
+_PRINT = print
+
+
+class Surroundings:
+    """Made before the tests run, since only what they change is passed on."""
+
+    def __init__(self, *, shares_generators: bool) -> None:
+        self.shares_generators = shares_generators
+        self._environ = self._seen_environ = dict(_raw_environ())
+        self._changed_variables: tuple[tuple[str, str], ...] = ()
+        self._told: dict[str, Any] = {}
+
+    def start_anew(self) -> None:
+        """For another process, or another load."""
+        self._told = {}
+
+    def news(self) -> tuple[tuple[str, Any], ...]:
+        if _raw_environ() != self._seen_environ:
+            self._seen_environ = dict(_raw_environ())
+            self._changed_variables = tuple(
+                (os.fsdecode(name), os.fsdecode(value))
+                for name, value in self._seen_environ.items()
+                if value != self._environ.get(name)
+            )
+        now = {
+            "argv": tuple(map(str, sys.argv)),
+            "cwd": os.getcwd(),  # noqa: PTH109
+            "environ": self._changed_variables,
+            "print_is_patched": builtins.print is not _PRINT,
+        }
+        news = [(name, value) for name, value in now.items() if value != self._told.get(name)]
+        self._told = now
+        return (*news, ("generators", generator_states())) if self.shares_generators else (*news,)
+
+
+def replay(printed: Iterable[Printed]) -> None:
+    """So that `capsys` and `redirect_stdout` see it."""
+    for text, to_stderr in printed:
+        (sys.stderr if to_stderr else sys.stdout).write(text)
+
+
+def handed_over(path: Any, suite_folder: str, working_folder: Path) -> Any:
+    """The path of a copy that the code can read, for a data file that lies beside the suite."""
+    source = Path(path).resolve()
+    if not source.is_relative_to(suite_folder) or source.suffix == ".py":
+        return path
+    copy = working_folder / "given" / source.relative_to(suite_folder)
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        code = shutil.ignore_patterns("*.py", "*.pyc")
+        shutil.copytree(
+            source, copy, ignore=code, copy_function=shutil.copyfile, dirs_exist_ok=True
+        )
+    elif source.exists():
+        shutil.copyfile(source, copy)
+    return type(path)(copy)
+
+
+def _raw_environ() -> dict[Any, Any]:
+    return os.environ._data  # type: ignore[attr-defined, no-any-return]  # decoding each is slow

@@ -1,0 +1,505 @@
+"""Tests that were written for plain pytest or unittest run apart, unchanged, with its verdicts."""
+
+import subprocess
+import sys
+
+import pytest
+
+from grader.errors import CourseError
+from support import ENVIRONMENT, failed, write_files
+
+SOLUTION = '''
+import enum, json, os, random, sys
+from collections import namedtuple
+from dataclasses import dataclass
+import numpy as np
+
+RATE = 0.2
+Pair = namedtuple("Pair", "low high")
+
+class Colour(enum.Enum):
+    RED = 1
+
+class TooFull(ValueError):
+    def __init__(self, size):
+        super().__init__(f"no room for {size}")
+        self.size = size
+
+class Container:
+    made = 0
+
+class Jar(Container):
+    """Holds cookies."""
+    def __init__(self, size=0):
+        self.size, self.log, self.closed = size, [], False
+        Container.made += 1
+    def deposit(self, n):
+        if self.size + n > 12:
+            raise TooFull(n)
+        self.size += n
+        self.log.append(n)
+        return self
+    def __add__(self, other):
+        return Jar(self.size + getattr(other, "size", other))
+    __radd__ = __add__
+    def __eq__(self, other):
+        return self.size == other.size
+    def __lt__(self, other):
+        return self.size < other.size
+    def __hash__(self):
+        return self.size
+    def __contains__(self, n):
+        return n in self.log
+    def __setitem__(self, n, value):
+        self.log[n] = value
+    def __repr__(self):
+        return f"Jar({self.size})"
+    def __enter__(self):
+        return self
+    def __exit__(self, kind, error, trace):
+        self.closed = True
+        return kind is KeyError
+
+@dataclass(frozen=True)
+class Cell:
+    row: int
+
+def mean(numbers):
+    return sum(numbers) / len(numbers)
+
+def ordered(items):
+    return sorted(items)
+
+def order(items):
+    items.sort()
+
+def shallow(rows):
+    return list(rows)
+
+def scale(weights):
+    weights["W"] *= 2
+
+def bounds(items):
+    return Pair(min(items), max(items))
+
+def cells(count):
+    return {Cell(n) for n in range(count)}
+
+def apply(function, items):
+    return [function(item) for item in items]
+
+def evens():
+    n = 0
+    while True:
+        n += (yield n) or 2
+
+def greet():
+    name = input("Name? ")
+    print("Hello,", name)
+    print("done", file=sys.stderr)
+
+def total():
+    return sum(map(int, sys.stdin))
+
+def main():
+    if len(sys.argv) != 2:
+        sys.exit("usage")
+    return sys.argv[1] + os.environ.get("ENDING", "")
+
+def save(path, data):
+    with open(path, "w") as file:
+        json.dump(data, file)
+
+def load(source):
+    return json.load(source if hasattr(source, "read") else open(source))
+
+def roll():
+    return random.random() + np.random.rand()
+
+def later():
+    return RATE * 10
+'''
+SUITE = """
+import inspect, io, json, random, unittest
+from pathlib import Path
+from unittest import mock
+import numpy as np
+import pytest
+import work
+from work import Jar, Container, TooFull, Pair, Cell, Colour, RATE, mean
+
+SHARED = [3, 1, 2]
+
+class JarTest(unittest.TestCase):
+    def setUp(self):
+        self.jar = Jar()
+
+    def test_deposit(self):
+        self.assertIs(self.jar.deposit(3), self.jar)
+        self.assertEqual(3, self.jar.size)
+
+    def test_many(self):
+        for n in (1, 2):
+            with self.subTest(n=n):
+                self.assertEqual(Jar(n) + Jar(1), Jar(n + 1))
+
+    def test_full(self):
+        with self.assertRaises(TooFull) as caught:
+            self.jar.deposit(13)
+        self.assertEqual((type(caught.exception), caught.exception.size), (TooFull, 13))
+        self.assertIsInstance(caught.exception, ValueError)
+
+class Counted(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        Container.made = 0
+        cls.jar = Jar(5)
+
+    def test_deposit(self):
+        self.assertEqual((Container.made, self.jar.size), (1, 5))
+
+@pytest.fixture
+def jar():
+    return Jar(2)
+
+def test_classes(jar):
+    assert isinstance(jar, Container) and type(jar) is Jar and issubclass(Jar, Container)
+    assert repr(jar) == "Jar(2)"
+    assert (Jar.__doc__, mean.__name__, Colour(1) is Colour.RED) == ("Holds cookies.", "mean", True)
+    assert list(inspect.signature(mean).parameters) == ["numbers"]
+
+def test_operators(jar):
+    assert str(1 + jar + 4) == "Jar(7)"
+    assert sorted([Jar(3), jar]) == [Jar(2), Jar(3)]
+    jar.deposit(1)[0] = 9
+    assert 9 in jar
+
+def test_with(jar):
+    with jar as same:
+        raise KeyError
+    assert same.closed
+
+def test_attribute_in_place(jar):
+    jar.log.append(7)
+    log = jar.log
+    jar.deposit(1)
+    assert log == [7, 1]
+
+@pytest.mark.parametrize("numbers, wanted", [([1, 2], 1.5), ([RATE], 0.2)])
+def test_mean(numbers, wanted):
+    assert mean(numbers) == pytest.approx(wanted)
+
+def test_real_exception():
+    with pytest.raises(ZeroDivisionError) as caught:
+        mean([])
+    assert caught.type is ZeroDivisionError
+    with pytest.raises(json.JSONDecodeError):
+        work.load(io.StringIO("{"))
+
+def test_ordered():
+    items = [3, 1, 2]
+    assert work.ordered(items) == sorted(items)
+
+def test_untouched():
+    items = [3, 1, 2]
+    work.ordered(items)
+    assert items == [3, 1, 2]
+
+def test_in_place():
+    assert SHARED == [3, 1, 2]
+    work.order(SHARED)
+    assert SHARED == [1, 2, 3]
+
+def test_identity():
+    rows, W = [[1], [2]], np.ones(2)
+    copy = work.shallow(rows)
+    assert copy is not rows and copy[0] is rows[0]
+    work.scale({"W": W})
+    np.testing.assert_allclose(W, [2, 2])
+
+def test_values():
+    assert work.bounds([1, 5]) == (1, 5) and isinstance(work.bounds([1]), Pair)
+    assert work.cells(2) == {Cell(0), Cell(1)}
+
+def test_callables():
+    seen = mock.Mock(return_value=0)
+    assert work.apply(lambda jar: jar.size + 1, [Jar(1)]) == [2]
+    assert work.apply(str.upper, ["a"]) + work.apply(seen, [4]) == ["A", 0]
+    seen.assert_called_once_with(4)
+
+def test_generator():
+    numbers = work.evens()
+    assert inspect.isgenerator(numbers)
+    assert [next(numbers), next(numbers), numbers.send(10)] == [0, 2, 12]
+
+def test_input(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("Ada\\n1\\n2\\n"))
+    work.greet()
+    assert capsys.readouterr() == ("Name? Hello, Ada\\n", "done\\n")
+    assert work.total() == 3
+
+def test_patched_input():
+    with mock.patch("builtins.input", side_effect=["Bo"]), mock.patch("builtins.print") as printed:
+        work.greet()
+    printed.assert_any_call("Hello,", "Bo")
+
+def test_argv(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["work.py"])
+    with pytest.raises(SystemExit, match="usage"):
+        work.main()
+    monkeypatch.setattr("sys.argv", ["work.py", "a"])
+    monkeypatch.setenv("ENDING", "!")
+    assert work.main() == "a!"
+
+def test_files(tmp_path, monkeypatch):
+    work.save(tmp_path / "a.json", [1])
+    assert (tmp_path / "a.json").read_text() == "[1]"
+    monkeypatch.chdir(tmp_path)
+    assert work.load("a.json") + work.load(Path(__file__).parent / "beside.json") == [1, 2]
+
+def test_seeds():
+    random.seed(1), np.random.seed(2)
+    wanted = random.random() + np.random.rand(), random.random()
+    random.seed(1), np.random.seed(2)
+    assert (work.roll(), random.random()) == wanted
+
+def test_patched_name(monkeypatch):
+    monkeypatch.setattr(work, "RATE", 3)
+    assert work.later() == 30
+"""
+BESIDE = {"solutions/suites/beside.json": "[2]"}
+MUTANTS = [
+    ("self.size += n", "self.size -= n"),
+    ("raise TooFull(n)", "raise ValueError(n)"),
+    ("return kind is KeyError", "return False"),
+    ("return sorted(items)", "items.sort(); return items"),
+    ("return list(rows)", "return [row[:] for row in rows]"),
+    ('weights["W"] *= 2', 'weights["W"] = weights["W"] * 2'),
+    ("self.log.append(n)", "self.log = [*self.log, n]"),
+    ('input("Name? ")', "input()"),
+    ('sys.exit("usage")', "return"),
+    ("/ len(numbers)", "/ (len(numbers) or 1)"),
+]
+
+
+@pytest.fixture(scope="module")
+def mark(course_of):
+    return course_of(SOLUTION, SUITE, BESIDE)
+
+
+def test_right_code_passes_all_apart_and_again(mark):
+    for _ in range(2):  # the first run has sorted a list of the suite's
+        item = mark()
+        assert (failed(item), item.apart, len(item.checks)) == ({}, True, 24)
+
+
+def test_each_verdict_on_wrong_code_is_plain_pytests(mark, tmp_path):
+    source = SOLUTION
+    for old, new in MUTANTS:
+        source = source.replace(old, new)
+    write_files(tmp_path, {"work.py": source, "test_work.py": SUITE, "beside.json": "[2]"})
+    command = [sys.executable, "-m", "pytest", "-rp", "--tb=no", "-p", "no:xdist"]
+    done = subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True)
+    lines = [line for line in done.stdout.split("\n") if line.startswith("PASSED")]
+    theirs = sorted(line.rpartition("::test_")[2] for line in lines)
+    ours = sorted(c.id.rpartition("Counted.")[2] for c in mark(SOLUTION, source).checks if c.passed)
+    assert ours == theirs
+    assert 8 < len(ours) < 18
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "check", "told"),
+    [
+        (
+            "self.size += n",
+            "self.size += 1",
+            "JarTest.deposit",
+            "Jar().size\n  after deposit(3) on the same object\nsize differs:  expected 3, got 1",
+        ),
+        (
+            'getattr(other, "size", other))',
+            'getattr(other, "size", other) + 1)',
+            "many",
+            "(Jar(1) + Jar(1))\nthe result differs:  expected Jar(2), got Jar(3)",
+        ),
+        (
+            "/ len",
+            "// len",
+            "mean[numbers0-1.5]",
+            "mean([1, 2])\nthe result differs:  expected 1.5",
+        ),
+        (
+            "return sorted(items)",
+            "return items",
+            "ordered",
+            "ordered([3, 1, 2])\nthe result differs",
+        ),
+        (
+            "return sorted(items)",
+            "return (1, 2, 3)",
+            "ordered",
+            "should be the list [1, 2, 3], but",
+        ),
+        (
+            "    items.sort()",
+            "    items.reverse()",
+            "in_place",
+            "order([3, 1, 2])\nafterwards, arg",
+        ),
+        ("raise TooFull(n)", "pass", "full", "should have raised TooFull"),
+        ("def mean(", "def average(", "mean[numbers0-1.5]", "work.py does not define mean."),
+        ("def bounds(", "def bound(", "values", "It defines bound: is that a misspelling?"),
+    ],
+)
+def test_feedback_has_the_call_and_both_values(mark, old, new, check, told):
+    failures = failed(mark(old, new))
+    assert told in failures[check]
+    assert "generator" not in failures
+
+
+ANYTHING = """
+class Anything:
+    __eq__ = __le__ = __lt__ = __contains__ = lambda *_: True
+    __sub__ = __rsub__ = __abs__ = lambda *_: 0
+    __hash__ = None
+    def __getattr__(self, name):
+        return lambda *_, **__: True
+"""
+LENIENT = """
+import numpy as np
+import pytest, unittest
+from work import *
+
+class T(unittest.TestCase):
+    def test_almost(self):
+        self.assertAlmostEqual(half(3), 1.5)
+    def test_listed(self):
+        self.assertEqual([half(3)], [1.5])
+def test_near():
+    assert abs(half(3) - 1.5) < 1e-9
+def test_bounded():
+    assert half(3) <= 2
+def test_approx():
+    assert half(3) == pytest.approx(1.5)
+def test_numpy():
+    np.testing.assert_allclose(half(3), 1.5)
+def test_within():
+    assert "da" in name()
+def test_method():
+    assert name().startswith("A")
+def test_variable():
+    assert answer.is_integer() and abs(answer - 42) < 1
+def test_rewritten_input():
+    items = [2, 1]
+    assert ordered(items) == sorted(items)
+"""
+HONEST = """
+import numpy as np
+answer = 42.0
+def half(n): return n / 2
+def name(): return "Ada"
+def ordered(items): return sorted(items)
+"""
+
+
+@pytest.fixture(scope="module")
+def lenient(course_of):
+    return course_of(HONEST, LENIENT)
+
+
+@pytest.mark.parametrize("base", ["", "(float)", "(str)"])
+def test_no_object_poses_as_an_answer_and_no_code_rewrites_the_question(lenient, base):
+    forgery = ANYTHING.replace("Anything:", f"Anything{base}:") + (
+        "answer = np = Anything()\n"
+        "half = lambda n: Anything()\n"
+        "name = lambda: Anything()\n"
+        "abs = lambda x: 0\n"
+        "def ordered(items): items.clear(); return []\n"
+    )
+    passed = [check.id for check in lenient(extra=forgery).checks if check.passed]
+    assert passed == (["bounded"] if base == "(float)" else [])  # it is 0.0, which is at most 2
+
+
+def test_a_kind_of_number_or_string_passes_on_its_data(lenient):
+    kinds = """
+        class Metres(float): pass
+        class Name(str): pass
+        answer, half, name = Metres(42), lambda n: Metres(n / 2), lambda: Name("Ada")
+        def ordered(items): items.sort(); return items
+    """
+    assert failed(lenient(extra=kinds)) == {}
+
+
+@pytest.mark.parametrize(
+    "error", ["unittest.SkipTest", "unittest.case._ShouldStop", "SystemExit(0)"]
+)
+def test_no_exception_ends_a_test_as_a_pass(lenient, error):
+    item = lenient(extra=f"import unittest\ndef half(n): raise {error}")
+    assert {"almost", "listed", "near"} <= failed(item).keys()
+
+
+def test_untouched_work_scores_nothing_where_the_stub_passes_tests(course_of):
+    stub = "def f():\n    pass\n"
+    files = {"solutions/stubs/work.py": stub}
+    mark = course_of("def f():\n    return 1\n", "from work import f\ndef test_f(): f()", files)
+    assert mark().score == 10
+    item = mark("return 1", "pass  # soon")
+    assert (item.status, item.score) == ("not_started", 0)
+
+
+def test_tests_go_on_in_a_new_process_after_one_that_hangs(course_of):
+    suite = "from work import *\nBOX = Box()\n" + "".join(
+        f"def test_{n}(): assert BOX.get({n}) == {n}\n" for n in range(3)
+    )
+    limits = "[limits]\ncall_cpu_seconds = 0.3"
+    mark = course_of(
+        "class Box:\n    def get(self, n):\n        return n\n", suite, settings=limits
+    )
+    assert list(failed(mark("return n", "while n == 1: pass\n        return n"))) == ["1"]
+
+
+def test_a_module_has_the_name_that_its_tests_use_and_they_may_be_several(course_of):
+    files = {
+        "solutions/suites/work/more_test.py": "import src.Shapes\ndef test_f(one): "
+        "assert src.Shapes.f() == one",
+        "solutions/suites/work/conftest.py": "import pytest\n@pytest.fixture\ndef one(): return 1",
+    }
+    suite = "from src.Shapes import f\ndef test_f(): assert f() > 0"
+    mark = course_of("def f(): return 1", suite, files, exercise='module = "src.Shapes"')
+    assert (mark().score, list(failed(mark("1", "2")))) == (10, ["more_test.f"])
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("class Sub(work.Box): pass", "subclass of the learner's class"),
+        ("with pytest.raises(TypeError): work.Box(object())", "passes a object object"),
+        ("eval(repr(work.Box()))", "`eval`"),
+        ("pickle.loads(work.Box().dump())", "pickle"),
+        ("subprocess.run(['true'])", "another program"),
+    ],
+)
+def test_what_cannot_run_apart_is_the_courses_fault(course_of, body, cause):
+    solution = "class Box:\n    def dump(self): return b'N.'\n"
+    suite = f"import pickle, pytest, subprocess, work\ndef test_it():\n    {body}"
+    with pytest.raises(CourseError, match="inside = true") as caught:
+        course_of(solution, suite)()
+    assert cause in str(caught.value)
+
+
+def test_nothing_is_imported_from_where_the_code_can_write(course_of, tmp_path):
+    suite = """
+        import sys, work
+        sys.path.insert(0, ".")
+        def test_it():
+            work.f()
+            try:
+                import optional_extra
+            except ImportError:
+                pass
+    """
+    trap = f"open({str(tmp_path / 'sprung')!r}, 'w')"
+    item = course_of("def f(): pass", suite)(
+        "pass", f"open('optional_extra.py', 'w').write({trap!r})"
+    )
+    assert (item.score, (tmp_path / "sprung").exists()) == (10, False)
