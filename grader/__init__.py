@@ -1,6 +1,6 @@
 """Auto-graded exercises and quizzes. `grader.mark("ada/")` gives a report: see docs/api.md."""
 
-from grader.version import __version__
+from grader.version import __version__ as __version__
 
 __all__ = [
     "CheckResult",
@@ -12,7 +12,6 @@ __all__ = [
     "SubmissionResult",
     "UsageError",
     "WarmMarker",
-    "__version__",
     "load_course",
     "mark",
     "mark_class",

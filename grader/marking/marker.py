@@ -25,6 +25,7 @@ from grader.sandbox.limits import Interference
 from grader.sandbox.loader import Place
 from grader.sandbox.parent.launch import Launcher
 from grader.submissions import Submission, is_untouched
+from grader.text import listed
 
 Interrupt = Callable[[], None]
 """Called at least every 50 ms while the learner's code runs. It may raise `Cancelled`."""
@@ -174,7 +175,7 @@ class Marker:
         evidence = None
         if is_untouched(program.modules.get(name, ()), name, course):
             checks = suite.checks if suite else example_checks(course, name)
-            done = Attempt(session, dict.fromkeys(checks, _not_started(program)))
+            done = Attempt(session, dict.fromkeys(checks, _not_started(program, course.names[name])))
         elif suite:
             done = self._run(suite, for_suite(program, suite), seed, interrupt, sandbox)
             if wrong := {c: why for c, why in done.failures.items() if not why.not_started}:
@@ -226,10 +227,12 @@ class Marker:
         return done
 
 
-def _not_started(program: Program) -> Failure:
+def _not_started(program: Program, names: list[str]) -> Failure:
     chunks = program.modules.get(program.name)
     if not chunks:
         return Failure(f"There is no {program.name}.py.", not_started=True)
     answer = next(chunk for chunk in reversed(chunks) if not chunk.fills_gaps)
-    state = "not written yet" if any(chunk.text.strip() for chunk in chunks) else "empty"
-    return Failure(f"{answer.file} is {state}.", not_started=True)
+    if not any(chunk.text.strip() for chunk in chunks):
+        return Failure(f"{answer.file} is empty.", not_started=True)
+    what = f"{listed(names)} in {answer.file}" if names else answer.file
+    return Failure(f"{what} {'are' if names[1:] else 'is'} not written yet.", not_started=True)

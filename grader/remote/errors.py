@@ -12,7 +12,7 @@ _FAILURE = "_failure_"
 
 
 def summary(raised: Raised) -> str:
-    return ": ".join(part for part in (*raised.classes[:1], raised.message) if part)
+    return ": ".join(filter(None, (*raised.classes[:1], raised.message))) or "An exception"
 
 
 def cleaned(raised: Raised) -> Raised:

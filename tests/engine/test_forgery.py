@@ -110,6 +110,6 @@ def test_a_link_to_a_solution(tmp_path):
     (tmp_path / "mallory/answers.toml").symlink_to(ROOT / "solutions/answers.toml")
     _, report = run_report(tmp_path, "eve", "mallory")
     eve, mallory = report["submissions"]
-    assert eve["score"] == 10
+    assert eve["score"] is None
     assert "link that leaves the submission" in json.dumps(eve)
     assert not mallory["score"]
