@@ -175,7 +175,9 @@ class Marker:
         evidence = None
         if is_untouched(program.modules.get(name, ()), name, course):
             checks = suite.checks if suite else example_checks(course, name)
-            done = Attempt(session, dict.fromkeys(checks, _not_started(program, course.names[name])))
+            done = Attempt(
+                session, dict.fromkeys(checks, _not_started(program, course.names[name]))
+            )
         elif suite:
             done = self._run(suite, for_suite(program, suite), seed, interrupt, sandbox)
             if wrong := {c: why for c, why in done.failures.items() if not why.not_started}:
