@@ -2,10 +2,15 @@
 
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+_LOCKED_SECONDS = 3.0 if sys.platform == "win32" else 0.0
+"""Windows won't replace a file while an editor, a virus scanner or our own watcher reads it."""
 
 
 @contextmanager
@@ -24,13 +29,25 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
-        draft.replace(path)
+        _replace_when_free(draft, path)
     except OSError as error:
         if error.filename in (None, str(draft)):  # the user knows neither
             error.filename = str(path)
+            del error.filename2
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _replace_when_free(draft: Path, path: Path) -> None:
+    deadline = time.monotonic() + _LOCKED_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.01)
+    draft.replace(path)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -1,5 +1,6 @@
 """What a process, with the programs that it has started, is using right now."""
 
+import ctypes
 import os
 import stat
 import sys
@@ -132,6 +133,10 @@ def _thread_states(pid: int) -> Iterator[bytes]:
             yield _stat(thread)[0]
 
 
+def _is_wine() -> bool:
+    return sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+
+
 def _from_psutil(pid: int) -> Usage | None:
     import psutil
 
@@ -139,5 +144,7 @@ def _from_psutil(pid: int) -> Usage | None:
         process = psutil.Process(pid)
         if process.status() != psutil.STATUS_ZOMBIE:
             cpu = sum(process.cpu_times()[:2])
+            if _is_wine():  # it gives the caller's times for any process, but a thread's own
+                cpu = sum(thread.user_time + thread.system_time for thread in process.threads())
             return Usage(cpu, process.memory_info().rss, process.num_threads(), True)
     return None

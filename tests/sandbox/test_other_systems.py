@@ -118,7 +118,7 @@ def test_a_spawned_process_was_started_before_it_was_needed(spawning):
 @pytest.mark.parametrize(
     ("script", "told"),
     [
-        ("import faulthandler; faulthandler._sigsegv()", "crashed Python"),
+        ("import ctypes; ctypes.c_int.from_address(8).value", "crashed Python"),
         ("import os; os._exit(7)", "exit code 7"),
         ("while True: pass", "endless loop"),
         ("import time; time.sleep(60)", "sleeping"),

@@ -36,7 +36,7 @@ def test_a_second_python_finds_the_packages(launcher):
     assert shell(launcher, f"{sys.executable} -c 'import tomlkit; print(1)'") == "1"
 
 
-@pytest.mark.parametrize("line", ["cat /etc/passwd", "ls ..", "cp names ../out", "date"])
+@pytest.mark.parametrize("line", ["cat /etc/passwd", "cat ../settings", "cp names ../out", "date"])
 def test_a_program_reaches_no_further(launcher, line):
     assert "Permission denied" in shell(launcher, line)
 
@@ -66,7 +66,8 @@ def test_it_can_stop_its_programs_and_use_a_pool(launcher):
         import multiprocessing, os, subprocess
         with multiprocessing.Pool(2) as pool:
             print(pool.map(abs, [-1, -2]))
-        program = subprocess.Popen(["sleep", "100"])
+        program = subprocess.Popen(["cat"], stdin=-1, stdout=-1, bufsize=0)
+        program.stdin.write(b"!"), program.stdout.read(1)
         program.terminate()
         print(program.wait())
         os.kill(os.getppid(), 15)
