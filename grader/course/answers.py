@@ -70,7 +70,7 @@ def _chosen_letters(text: str, options: list[str], several: bool) -> list[str]:
         if letter in quoted or (is_reason and not (quoted or set(others) - {letter} or several)):
             return [letter]
     if several and len(parts := re.split(r"[;,]", text)) > 1:
-        each = [_chosen_letters(part.strip(" []"), options, True) for part in parts]
+        each = [_chosen_letters(part.strip(), options, True) for part in parts]
         return sorted({letter for found in each for letter in found}) if all(each) else []
     return []
 
@@ -82,7 +82,7 @@ def read_written(text: str, kind: str, options: list[str]) -> str | list[str] | 
     if len(text) > 2000:
         raise ValueError(f'"{shown}…" is too long for an answer')
     if kind == "numeric":
-        bare = re.sub(r"""["“”„‘’`()\[\]{}]|^\W*?(?:≈|~|about |approx\w*\.? )""", "", text)
+        bare = re.sub(r"""["“”„‘’`()\[\]{}≈~]|about |approx\w*\.? """, "", text)
         scale = r"hundred|thousand|[bm]illion|percent|half|third|quarter|squared|cubed"
         unit = rf"(?<=\d) (?!{scale})[a-z]{{4,}}$"
         return read_number(re.sub(unit, "", bare.strip("' ;")))

@@ -190,7 +190,7 @@ class Contents:
     def _add_other(self, file: File, content: bytes, text: str) -> None:
         name = file.path.name
         if re.search(r"^\[\[question\]\]", text, re.MULTILINE):  # the quiz itself
-            if re.search(r"^\W*answer\b", text, re.MULTILINE | re.IGNORECASE):
+            if re.search(r"^[# ]*+answer\b", text, re.MULTILINE | re.IGNORECASE):
                 cause = f"{file.path} has answers among its questions: put them in answers.toml."
                 self.unread.append(Unread(cause, self._course.quizzes))
             return

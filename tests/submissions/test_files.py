@@ -6,9 +6,12 @@ import zipfile
 
 import pytest
 
-from classes.samples import KEY, RIGHT, WRONG, zipped
 from grader.submissions import distinct_ids, read_submission
+from submissions.samples import KEY, zipped
 from support import COURSE, solution, write_files
+
+RIGHT = solution("parameters")
+WRONG = "def count_parameters(layer_sizes):\n    return 0\n"
 
 
 def read(folder, files):

@@ -8,42 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridge.classroom import FILE, NAME, Work, right, wrong
-from grader.course import load_course
-from grader.marking.runs import open_marker
 from grader.notebooks.nodes import code_cell, notebook
-from grader.notebooks.source import source_notebook
-from grader.sandbox.settings import Confinement
-from grader.submissions import read_submission
 from grader.submissions.python import plain_python
-from support import COURSE, copy_course, run_report, write_files
+from submissions.samples import EXERCISES, solved, untouched
+from support import COURSE
 
-EXERCISES = ["activations", "forward", "he"]
-SOURCE = source_notebook(COURSE, COURSE.select([*EXERCISES, NAME]))
 SLOPPY_SOFTMAX = "def softmax(z):\n    return np.exp(z) / np.exp(z).sum(axis=0)\n"
-
-
-@pytest.fixture(scope="module")
-def marker(tmp_path_factory):
-    course = load_course(copy_course(tmp_path_factory.mktemp("course"), call_cpu_seconds=0.7))
-    with open_marker(course, [*EXERCISES, NAME], Confinement.REQUIRED) as opened:
-        yield opened
-
-
-@pytest.fixture
-def mark(marker, tmp_path):
-    def marked(work=None, **files):
-        write_files(tmp_path, {FILE: work.text()} if work else files)
-        return marker.mark(read_submission(tmp_path, marker.course, "ada"), 1)
-
-    return marked
-
-
-def solved():
-    return Work(SOURCE).answer(**{name: right(name) for name in EXERCISES})
-
-
-def untouched():
-    return Work(SOURCE).answer(**{name: COURSE.stub(name) for name in EXERCISES})
 
 
 def item(result, name):
@@ -155,7 +125,24 @@ def windows_lines_and_indented(work):
     work.answer(he="".join(f"  {line}\r\n" for line in right("he").split("\n")))
 
 
+def helper_in_a_copy_of_the_checks(work):
+    work.answer(he="def he_init(n_in, n_out):\n    return draw(n_out, n_in) * scale(n_in)")
+    copied = copy.deepcopy(work.cell("test-he"))
+    work.add(copied | {"source": "draw = np.random.randn"}, after="lesson-he")
+    work.cell("test-forward")["source"] += "\ndef scale(n):\n    return (2 / n) ** 0.5"
+
+
+def ipythons_own_rules(work):
+    lines = "!echo a \\\n  b (\n%timeit -n1 max(1, \\\n 2)\nnp.random.*norm*?\n??len\nx = %time 1\n"
+    work.answer(he=lines + right("he"))
+    work.answer(
+        forward="".join(f">>> {line}\n" for line in ["import numpy", "x = 1"]) + right("forward")
+    )
+
+
 HABITS = [
+    helper_in_a_copy_of_the_checks,
+    ipythons_own_rules,
     duplicated,
     stub_duplicated_below,
     reordered,
@@ -187,6 +174,30 @@ def test_right_code_gets_full_marks(mark, habit, metadata):
     habit(work)
     result = mark(work.lose_metadata() if metadata == "lost" else work)
     assert [item(result, name).score for name in EXERCISES] == [10, 10, 10], result
+
+
+SCALE = "def _scale(n):\n    return {}sqrt(2 / n)\n"
+TOOLS = {
+    "%run tools.py": {"tools.py": "from math import sqrt\n" + SCALE.format("")},
+    '%run "lib/my tools.py"': {"lib/my tools.py": "from math import sqrt\n" + SCALE.format("")},
+    "%run -i tools": {"tools.py": SCALE.format("np.")},
+    "%run ./tools.ipynb": {
+        "tools.ipynb": json.dumps(notebook([code_cell(SCALE.format("np."))], {}))
+    },
+}
+
+
+@pytest.mark.parametrize("line", TOOLS)
+def test_run_brings_in_a_files_names(mark, line):
+    answer = "def he_init(n_in, n_out):\n    return np.random.randn(n_out, n_in) * _scale(n_in)"
+    assert mark(solved().answer(he=f"{line}\n{answer}"), **TOOLS[line]).score == 30
+
+
+def test_an_old_copy_at_the_end_is_not_said_to_be_above_the_checks(mark):
+    work = solved()
+    work.add(copy.deepcopy(work.cell("answer-he")))
+    (note,) = mark(work.answer(he=wrong("he")[0])).notes
+    assert "in place of cell 11" in note and "above" not in note
 
 
 def test_a_notebook_of_ones_own_is_read_by_its_definitions(mark):
@@ -308,26 +319,6 @@ def test_an_unreadable_notebook_is_not_a_zero(mark, text, cause):
     result = mark(**{FILE: text})
     assert (result.status, result.score) == ("unreadable", None)
     assert cause in result.message
-
-
-def test_grader_run_takes_a_notebook_with_every_exercise(tmp_path):
-    work = Work(source_notebook(COURSE, COURSE.select()))
-    work.choose(**{name: repr(key) for name, key in COURSE.key(COURSE.quizzes[NAME]).items()})
-    write_files(tmp_path, {"ada.ipynb": work.text()})
-    done, report = run_report(tmp_path, "ada.ipynb")
-    assert (done.returncode, report["submissions"][0]["score"]) == (0, 142)
-
-
-def test_a_long_course_sends_each_exercise_only_what_it_needs(tmp_path):
-    names = [f"task{number}" for number in range(130)]
-    manifest = "".join(f'[[exercise]]\nid = "{name}"\ntitle = "T"\npoints = 1\n' for name in names)
-    body = "    ### BEGIN SOLUTION\n    return sqrt(x)\n    ### END SOLUTION\n"
-    files = {f"solutions/{n}.py": f"from math import sqrt\ndef {n}(x):\n{body}" for n in names}
-    files["exercises/course.toml"] = f'format = 1\nid = "long"\ntitle = "Long"\n{manifest}'
-    course = load_course(write_files(tmp_path, files))
-    write_files(tmp_path, {"ada.ipynb": json.dumps(source_notebook(course, course.select()))})
-    modules = read_submission(tmp_path / "ada.ipynb", course, "ada").modules
-    assert [len(modules[name]) for name in names] == [1] * 130
 
 
 PIECES = ["\n", " ", "\t", '"', "'''", "\\", "#", "%", "%%time", "!", "?", "(", ")", "=", "x", ":"]
