@@ -52,9 +52,10 @@ def _chosen_letters(text: str, options: list[str], several: bool) -> list[str]:
     filler = r"\b(?:options?|answers?|choices?|letters?|correct|and|the|my|is|are)\b"
     words = re.findall(r"\w+", re.sub(filler, " ", text.lower()))
     listed = sorted(set(words)) if set(words) <= letters else []
-    is_bare = bool(re.fullmatch(r"""[\s"'“”„‘’]*\w[\s"'“”„‘’]*""", text))
+    if listed and (several or re.fullmatch(r"""[\s"'“”„‘’]*\w[\s"'“”„‘’]*""", text)):
+        return listed
     named = _options_with_text(text, options, 15)
-    if listed and (several or is_bare or len(named) != 1):
+    if listed and len(named) != 1:
         return listed
     if len(named) == 1:
         return named

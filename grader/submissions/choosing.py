@@ -89,6 +89,10 @@ class Choice:
 
         for exercise in course.exercises:
             self._choose_exercise(exercise)
+        for exercise, copy in self.chosen.items():  # for when only some are marked
+            for other in self._helpers.exercises_imported_by(copy.chunks):
+                if problem := next((c.problem for c in self.modules.get(other, ())), ""):
+                    self._doubt([exercise], problem)
         self._choose_answers()
         for (marked, other), items in self._passed_over.items():
             self._doubt(items, f"{marked} was marked, not {other}.")

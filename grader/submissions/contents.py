@@ -37,6 +37,7 @@ _DEFINITION = re.compile(r"\b(?:def|class)\s++(\w++)")
 _INDENTED_DEFINITION = re.compile(r"\b(?:def|class) ++(\w++) *+[(:].*+(?:\n++[ \t)].*+)*+")
 _NOTEBOOK_START = re.compile(r'\s*+\{\s*+"(?:cells|metadata|nbformat)"')
 _NOT_TEXT = ("{\\rtf", "%PDF", "<!DOCTYPE", "<!doctype", "<html", "version https://git-lfs")
+_NOT_PLAIN = "can't be read as code or answers: hand in plain files"
 _DOCUMENT_PARTS = ("word/document.xml", "content.xml")
 _LINE_END = re.compile(r"</(?:w:p|text:p|p|div|li|tr|h\d)>|<(?:w:br|br|text:line-break)\b[^<>]*+>")
 _DATA = (".csv", ".tsv", ".dat", ".data", ".log", ".json", ".jsonl", ".xml")
@@ -87,6 +88,7 @@ class Contents:
         """The folders that are copies of the whole course."""
         self._course, self._opener = course, opener
         self._asked = {name for names in course.names.values() for name in names}
+        self._quiz_stems = {plain_stems(f"{quiz}.toml")[0]: quiz for quiz in course.quizzes}
         self._text_room, self._rich_room = MAX_TEXT_BYTES, MAX_RICH_BYTES
         self._add(files, 0)
 
@@ -111,10 +113,12 @@ class Contents:
 
     def _add_file(self, file: File, nesting: int) -> None:
         kind = kind_of(file.path.name)
+        if kind == "opaque" or (kind == "ignored" and ".py." in file.path.name):
+            raise Refused(_NOT_PLAIN)
         if kind == "ignored":
+            if self._is_named_for_quiz(file):
+                self.unread.append(Unread(f"{file.path} {_NOT_PLAIN}.", self._course.quizzes))
             return
-        if kind == "opaque":
-            raise Refused("can't be read as code or answers: hand in plain files")
         if kind == "archive":
             return self._add_archive(file, nesting)
         if kind in ("notebook", "document"):
@@ -203,9 +207,8 @@ class Contents:
         self._search(file, text)
 
     def _add_sheet(self, file: File, content: bytes) -> None:
-        quizzes, stems = self._course.quizzes, plain_stems(file.path.name)
-        named = (quiz for quiz in quizzes if plain_stems(f"{quiz}.toml")[0] in stems)
-        sheet = Sheet(content, quizzes.values(), str(file.path), default=next(named, ""))
+        named = next(filter(None, map(self._quiz_stems.get, plain_stems(file.path.name))), "")
+        sheet = Sheet(content, self._course.quizzes.values(), str(file.path), default=named)
         self.answered.append(Answered(file, sheet.written, sheet))
 
     def _sheet_in(self, file: File, content: bytes) -> Sheet | None:
@@ -226,9 +229,10 @@ class Contents:
             return False
         if kind_of(file.path.name) == "python":
             return stem in ("answers", "quiz", "quiz_answers")
-        is_quiz = stem in (plain_stems(f"{quiz}.toml")[0] for quiz in self._course.quizzes)
         says_so = bool(re.search(r"(?<![a-z])(answers?|quiz)(?![a-z])", stem))
-        return says_so or (is_quiz and file.path.suffix.lower() in (".toml", ".txt"))
+        return says_so or (
+            stem in self._quiz_stems and file.path.suffix.lower() in (".toml", ".txt")
+        )
 
     def _add_document(self, file: File, text: str) -> None:
         cause = f"{file.path} may hold answers, but is not plain text: hand in answers.toml."
@@ -255,7 +259,7 @@ class Contents:
             parts = self._opener.files(io.BytesIO(content), str(file.path))
             texts = [part for part in parts if str(part.path) in _DOCUMENT_PARTS]
             if not texts:
-                raise Refused("can't be read as code or answers: hand in plain files")
+                raise Refused(_NOT_PLAIN)
             content = texts[0].read(min(self._rich_room, MAX_TEXT_BYTES))
             self._rich_room -= len(content)
         marked_up = re.sub(r"<(?:w:tab|text:tab|text:s)\b[^<>]*+>", " ", decode(content))
@@ -294,13 +298,14 @@ class Contents:
         self.clones |= {folder.parent for folder in solutions}
         public = {path.parent.parent for path in paths if path.parts[-2:] == MANIFEST.parts}
         public |= {p.parent.parent for p in paths if p.parent.name == "quizzes" and p.stem in items}
-        unsure = {folder / "solutions" for folder in public} - solutions
-        for folder in sorted(unsure & {path.parent for path in paths}):
-            if self._course.exercises:  # a course of quizzes has only its key there
-                cause = f"{folder}/ was not marked, since it may be the course's own."
-                self.unread.append(Unread(cause))
         for root in public | self.clones:
-            skipped.add(root / "quizzes" / "drills")
             if root / "grader" / "__init__.py" in paths:  # the bundled course comes with all this
                 skipped |= {root / "grader", root / "docs", root / "tests"}
+        folders = {path.parent for path in paths}
+        skipped |= {f for f in folders if f.parent.name == "quizzes" and f.parent.parent in public}
+        unsure = {root / "solutions" for root in public} & folders - solutions
+        for folder in sorted(unsure) if self._course.exercises else ():  # else it is only the key
+            if skipped.isdisjoint(folder.parents):
+                cause = f"{folder}/ was not marked, since it may be the course's own."
+                self.unread.append(Unread(cause))
         return skipped | solutions | unsure

@@ -3,7 +3,8 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 from os.path import commonprefix
 from pathlib import PurePosixPath
 
@@ -29,6 +30,7 @@ class Helpers:
         self.rivals: dict[str, Module] = {}
         """By that name, another file that has it, with other code."""
         self._course = course
+        self._names_in = cache(_names_in)  # one script may answer every exercise
         self._notebooks = {_parts(each.path)[-1]: each for each in contents.notebooks}
         packages = (name.partition(".")[0] for name in course.manifest.packages)
         self._installed = {*sys.stdlib_module_names, "numpy", *packages}
@@ -52,6 +54,10 @@ class Helpers:
             result.append(chunk)
         return result
 
+    def exercises_imported_by(self, chunks: Sequence[Chunk]) -> list[str]:
+        names = (name for chunk in chunks for name in self._names_in(chunk.text, ""))
+        return [name for name in names if name in self._course.exercises]
+
     def imported_by(self, chunks: Sequence[Chunk], near: PurePosixPath) -> dict[str, Module]:
         """Directly or not. `near` is the file that the chunks come from."""
         reached: dict[str, Module] = {}
@@ -67,20 +73,6 @@ class Helpers:
                     inside = name if module.path.stem == "__init__" else name.rpartition(".")[0]
                     pending.append((module.chunk.text, inside, module.path))
         return reached
-
-    def _names_in(self, text: str, package: str) -> Iterator[str]:
-        """Any that may be a module's, with the packages above it."""
-        names = re.findall(r"""["']([\w.]++)["']""", text) if _BY_NAME.search(text) else []
-        for source, taken, plain in _IMPORT.findall(text):
-            names += re.findall(r"(?:^|,) *+([\w.]++)", plain)
-            if dots := len(source) - len(source.lstrip(".")):
-                above = package.split(".")[: max(package.count(".") + 2 - dots, 0)]
-                source = ".".join([*above, source[dots:]])
-            names += [source, *(f"{source}.{each}" for each in re.findall(r"\w+", taken))]
-        for name in names:
-            parts = [part for part in name.split(".") if part][:32]
-            parts = parts[1:] if parts[:1] == ["exercises"] else parts
-            yield from (".".join(parts[: end + 1]) for end in range(len(parts)))
 
     def _find(self, name: str, near: PurePosixPath) -> Module | None:
         """The nearest file whose path ends so. An LMS may have dropped its folders."""
@@ -102,6 +94,23 @@ class Helpers:
             if other.chunk.text.split() != nearest.chunk.text.split():
                 self.rivals[name] = other
         return nearest
+
+
+def _names_in(text: str, package: str) -> list[str]:
+    """Any that may be a module's, with the packages above it."""
+    names = re.findall(r"""["']([\w.]++)["']""", text) if _BY_NAME.search(text) else []
+    for source, taken, plain in _IMPORT.findall(text):
+        names += re.findall(r"(?:^|,) *+([\w.]++)", plain)
+        if dots := len(source) - len(source.lstrip(".")):
+            above = package.split(".")[: max(package.count(".") + 2 - dots, 0)]
+            source = ".".join([*above, source[dots:]])
+        names += [source, *(f"{source}.{each}" for each in re.findall(r"\w+", taken))]
+    found: list[str] = []
+    for name in names:
+        parts = [part for part in name.split(".") if part][:32]
+        parts = parts[1:] if parts[:1] == ["exercises"] else parts
+        found += (".".join(parts[: end + 1]) for end in range(len(parts)))
+    return list(dict.fromkeys(found))
 
 
 def _parts(path: PurePosixPath) -> tuple[str, ...]:

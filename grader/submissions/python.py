@@ -12,24 +12,29 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-MAX_IPYTHON_WORK = 2**21
-"""IPython reads the text again for each magic: the most characters that it may read in all."""
+from grader.submissions.submission import Unreadable
+
 RUN_INLINE = "globals()  # %run -i "
 """Stands, with a module's name, for `%run -i`, whose file shares the notebook's names."""
 
 # An unclosed string ends with its line or cell, which keeps the search linear.
 _STRING_OR_COMMENT = re.compile(
-    r"""(\"\"\"|''')(?:\\.|.)*?(?:\1|\Z)|(["'])(?:\\.|(?!\2)[^\n])*+\2?|\#[^\n]*""", re.DOTALL
+    "|".join(
+        rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+(?:{q * 3})?|{q}(?:[^{q}\\\n]++|\\.)*+{q}?"
+        for q in "\"'"
+    )
+    + r"|#[^\n]*+",
+    re.DOTALL,
 )
 _WORD = re.compile(r"\b[^\W\d]\w*+")
 
 _INVISIBLE = dict.fromkeys(map(ord, "\xa0\u2002\u2003\u2007\u2009\u202f\u3000"), " ") | (
     dict.fromkeys(map(ord, "\u200b\u2060\ufeff\x1a"), "")
 )
-_MAY_BE_IPYTHON = re.compile(
-    r"\A\n*+[ \t]|^[ \t]*+(?:[%!?]|>>>|In \[)|=[ \t]*+[%!]|\?[ \t]*+$|get_ipython"
-    f"|[{''.join(map(chr, _INVISIBLE))}]",
-    re.MULTILINE,
+_MAGIC_LINE = re.compile(r"^[ \t]*+[%!?]|=[ \t]*+[%!]|\?[ \t]*+$")
+_NOT_PLAIN_START = re.compile(r"\n[ \t]*+(?:[%!?]|>>>|In \[)")
+_NOT_PLAIN_REST = re.compile(
+    rf"[=?{''.join(map(chr, _INVISIBLE))}](?:(?<![=?])|(?<==) *+[%!]|(?<=\?) *+$)", re.MULTILINE
 )
 _CELL_MAGIC = re.compile(r"(\s*+)%%(\w++)(?!\?).*")
 _TIMED = re.compile(r"^([ \t]*+)%time ++(?=\w)")
@@ -51,7 +56,10 @@ _BINDING = re.compile(
 )
 _DOCSTRING = re.compile(r'[rR]?["\s]++')
 _ONLY_SHOWS = re.compile(r"(?:print|display|assert)\b")
-_HEADER = re.compile(r"(?:def|class) +\w++ *+(?:\((?:[^()]|\([^()]*+\))*+\))?[^:\n]*+:|@.*")
+_HEADER = re.compile(
+    r"^[ \t]*+(?:(?:def|class) +\w++ *+(?:\((?:[^()]++|\([^()]*+\))*+\))?[^:\n]*+:|@.*)",
+    re.MULTILINE,
+)
 
 PLACEHOLDER = re.compile(
     r"pass|\.\.\.|return(?: None)?|assert False\b.*|raise NotImplemented.*"
@@ -93,7 +101,7 @@ def plain_python(text: str) -> str:
     """What IPython would run, less its shell commands and most magics, on the same lines."""
     if "# Commented out IPython" in text:
         text = _COMMENTED_BY_COLAB.sub(lambda found: "\n" + re.sub("\n# ?", "\n", found[1]), text)
-    if _MAY_BE_IPYTHON.search(text) and not parse(text):
+    if _may_be_ipython(text) and not parse(text):
         text = _through_ipython(_with_plain_spaces(text))
     return _SHELL_CALL.sub(_without_shell, text) if "get_ipython" in text else text
 
@@ -104,6 +112,12 @@ def shell_call(source: str) -> tuple[str, list[str]] | None:
         case ast.Module([ast.Expr(ast.Call(ast.Attribute(ast.Call(), method), arguments))]):
             return method, [str(each.value) for each in arguments if isinstance(each, ast.Constant)]
     return None
+
+
+def _may_be_ipython(text: str) -> bool:
+    """Much quicker than parsing."""
+    is_indented = text.lstrip("\n").startswith((" ", "\t"))
+    return is_indented or bool(_NOT_PLAIN_START.search(f"\n{text}") or _NOT_PLAIN_REST.search(text))
 
 
 def _with_plain_spaces(text: str) -> str:
@@ -128,19 +142,30 @@ def _through_ipython(text: str) -> str:
     step: Callable[[list[str]], tuple[bool, list[str]]]
     step = ipython.TransformerManager().do_one_token_transform  # type: ignore[no-untyped-call]
     lines = [f"{line}\n" for line in text.split("\n")]
-    start = len(text[: len(text) - len(text.lstrip())].split("\n")) - 1
+    start = text.count("\n", 0, len(text) - len(text.lstrip()))
     lines[start:] = ipython.ipython_prompt(ipython.classic_prompt(lines[start:]))
-    for _ in range(MAX_IPYTHON_WORK // len(text) + 1):
+    # IPython tokenizes all that it is given for each magic, so it gets only the lines since the
+    # last one, under lines that stand for every depth at which a block may be open there.
+    blocks: list[str] = []
+    room = 4 * len(text) + 2**16
+    for number in range(start, len(lines)):
+        if not _MAGIC_LINE.search(lines[number]):
+            continue
+        end = next((n for n in range(number, len(lines)) if lines[n][-2:] != "\\\n"), number) + 1
+        given = blocks + lines[start:end]
+        if (room := room - sum(map(len, given))) < 0:
+            raise Unreadable("Some code has too many lines that look like IPython's magics.")
         try:
-            changed, new = step(lines)
+            new = step(given)[1]
         except (SyntaxError, ValueError, IndexError, AssertionError):  # it can't be tokenized
             break
-        if not changed or new == lines:
-            break
-        joined = next(n for n, (a, b) in enumerate(zip(lines, new, strict=False)) if a != b)
-        if _TIMED.match(lines[joined]):
-            new = [*lines[:joined], _TIMED.sub(r"\1", lines[joined]), *lines[joined + 1 :]]
-        lines = new[: joined + 1] + ["\n"] * (len(lines) - len(new)) + new[joined + 1 :]
+        if new != given and _TIMED.match(lines[number]):
+            lines[number] = _TIMED.sub(r"\1", lines[number])
+        elif new != given:
+            lines[start:end] = new[len(blocks) :] + ["\n"] * (len(given) - len(new))
+            indent = lines[number][: len(lines[number]) - len(lines[number].lstrip(" \t"))][:200]
+            start, blocks = end, [f"{indent[:depth]}x\n" for depth in range(len(indent) + 1)]
+            room += sum(map(len, blocks))
     return "".join(lines).removesuffix("\n")
 
 
@@ -221,7 +246,7 @@ class Outline:
 
     def code_of(self, names: Collection[str]) -> tuple[str, ...]:
         """The statements that these names depend on, or all for none, to compare two copies by."""
-        lines = without_comments(self.text).split("\n")
+        lines = self._bare_lines
         wanted, pending = set(names), list(names)
         reached = set() if names else set(range(len(self.statements)))
         while pending:
@@ -232,6 +257,10 @@ class Outline:
         spans = (self.statements[number].lines for number in sorted(reached))
         texts = ("\n".join(lines[span.start : span.stop]).expandtabs(4) for span in spans)
         return tuple(dict.fromkeys(re.sub(r"(?<!\s)\s+\n", "\n", text).strip() for text in texts))
+
+    @cached_property
+    def _bare_lines(self) -> list[str]:
+        return without_comments(self.text).split("\n")
 
     @cached_property
     def _binders(self) -> dict[str, list[int]]:

@@ -84,6 +84,7 @@ def _is_filler(statement: ast.stmt) -> bool:
     return simple and bool(PLACEHOLDER.fullmatch(ast.unparse(statement)))
 
 
+@lru_cache(maxsize=1)  # one script may be asked about for every exercise
 def _words(source: str) -> set[str]:
     lines = without_strings(source).split("\n")
     skipped = ("import ", "from ", "raise ")
@@ -92,4 +93,4 @@ def _words(source: str) -> set[str]:
 
 @lru_cache(maxsize=1024)
 def _stub_words(stub: str) -> set[str]:
-    return _words(stub) | _PLACEHOLDER_WORDS
+    return _words.__wrapped__(stub) | _PLACEHOLDER_WORDS

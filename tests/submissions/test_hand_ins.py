@@ -80,6 +80,7 @@ FULL_MARKS = {
     "magics": as_he(
         f"!pip install numpy\n%matplotlib inline\n{HE}\nhe_init?\n%timeit he_init(2, 2)"
     ),
+    "many magics": as_he(HE + "def show():\n    if True:\n        !echo\n    x = !ls\n" * 600),
     "pasted cells": as_he(f"import math\n\n%%time\n{HE}"),
     "non-breaking spaces": as_he(HE.replace("    ", "\xa0 \xa0 ")),
     "zero-width spaces": as_he(HE.replace("\n\n", "\n\u200b\n")),
@@ -161,6 +162,8 @@ NO_SCORE = {
     "Word": (NO_HE | {"report.docx": word_file(HE)}, "report.docx holds code"),
     "old Word": (NO_HE | {"report.doc": b"\xd0\xcf\x11\xe0"}, "report.doc can't be read"),
     "answers in Word": (MODULES | {"quiz.docx": word_file("c\na\nd")}, "quiz.docx may hold"),
+    "answers as a picture": (MODULES | {"my answers.jpg": b"\xff\xd8"}, "answers.jpg can't be"),
+    "a printed module": (NO_HE | {"he.py.pdf": "%PDF"}, "he.py.pdf can't be read"),
     "Markdown": (NO_HE | {"README.md": f"Mine:\n```\n{HE}```"}, "README.md holds code"),
     "a shortcut": (NO_HE | {"he.py.lnk": b"L\0\0\0"}, "he.py.lnk can't be read"),
     "damaged notebook": (NO_HE | {"he.ipynb": solved().text()[:999]}, "he.ipynb is not valid JSON"),
@@ -217,6 +220,19 @@ def test_a_page_exported_from_the_notebook_is_a_doubt_only_if_it_has_more(mark):
     work = untouched().answer(he=WORTHLESS)
     assert mark(work, **{"lab.html": exported(work, "html")}).score == 0
     assert "lab.html holds code" in mark(**{"lab.html": exported(solved(), "html")}).message
+
+
+def test_the_whole_notebook_untouched_is_a_zero_in_any_form(mark):
+    work = Work(source_notebook(COURSE, COURSE.select()))
+    work.answer(**{name: COURSE.stub(name) for name in COURSE.exercises})
+    files = {"lab.py": exported(work), "lab.html": exported(work, "html")}
+    result = mark(work.lose_metadata(), **files)
+    assert (result.score, result.notes) == (0, ())
+
+
+def test_an_answer_that_imports_an_unread_exercise_has_no_score_when_that_is_not_marked(mark):
+    files = as_he("from xavier import *\nhe_init = xavier_init") | {"xavier.py": "\0"}
+    assert "xavier.py is not plain text" in mark(**files).message
 
 
 def test_a_file_that_may_not_be_read_gives_no_score(marker):

@@ -163,7 +163,9 @@ class Answers:
         test = self._tests.get(test_tag(exercise))
         for cell in self._writers[exercise]:
             again = self._written(cell, exercise) & self._written(answer, exercise)
-            if not again or self.code[cell].code_of(again) == self.code[answer].code_of(again):
+            if cell is answer or not again:
+                continue
+            if self.code[cell].code_of(again) == self.code[answer].code_of(again):
                 continue
             if cell.number > answer.number:
                 yield (

@@ -85,15 +85,15 @@ def assigned_answers(sources: Iterable[str], course: Course) -> Written:
 
     A question that is left blank is there too, with an empty answer.
     """
+    stems = [quiz.lower().replace("-", "_") + "_" for quiz in course.quizzes]
+    sources = [each for each in sources if any(map(each.lower().__contains__, stems))]
     places = {
         variable(quiz, question).lower(): (quiz.id, question.id)
-        for quiz in course.quizzes.values()
+        for quiz in (course.quizzes.values() if sources else ())
         for question in quiz.questions
     }
     answers: Written = {}
-    for source in sources if places else ():
-        if places.keys().isdisjoint(re.findall(r"\w+", source.lower())):
-            continue
+    for source in sources:
         for name, written in assigned_values(source).items():
             if name in places:
                 quiz, question = places[name]
