@@ -99,8 +99,8 @@ class Choice:
         self._doubt_documents()
         self._doubt_unused_scripts()
         everything = [*course.exercises, *course.quizzes]
-        for cause, items in contents.unread:
-            self._doubt(everything if items is None else items, cause)
+        for unread in contents.unread:
+            self._doubt(everything if unread.items is None else unread.items, unread.cause)
 
     def _doubt(self, items: Iterable[str], cause: str) -> None:
         self.notes.append(cause)

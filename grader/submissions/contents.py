@@ -57,7 +57,8 @@ class Module:
         """By name, each as far as its lines are indented."""
         found = defaultdict(list)
         for definition in _INDENTED_DEFINITION.finditer(self.chunk.text.replace("\0", "")):
-            found[definition[1]].append(definition[0])
+            if ":" in definition[0]:  # else it is prose
+                found[definition[1]].append(definition[0])
         return found
 
 

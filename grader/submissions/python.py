@@ -7,10 +7,10 @@ import ast
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grader.submissions.submission import Unreadable
 
@@ -139,8 +139,8 @@ def _through_ipython(text: str) -> str:
         return text
     from IPython.core import inputtransformer2 as ipython  # slow
 
-    step: Callable[[list[str]], tuple[bool, list[str]]]
-    step = ipython.TransformerManager().do_one_token_transform  # type: ignore[no-untyped-call]
+    manager: Any = ipython.TransformerManager
+    step = manager().do_one_token_transform
     lines = [f"{line}\n" for line in text.split("\n")]
     start = text.count("\n", 0, len(text) - len(text.lstrip()))
     lines[start:] = ipython.ipython_prompt(ipython.classic_prompt(lines[start:]))

@@ -221,7 +221,7 @@ class Answers:
             if settled and (cell is answer or code.parses):
                 return
         if not in_time and position == answer.number:
-            yield from binders or self._in_tests.get(name, ())
+            yield from binders or self._in_tests.get(name, [])
 
     def _wants(self, cell: Cell, answer: Cell) -> set[tuple[str, int]]:
         """Each name that a cell uses, with the cell at which it is looked up."""
