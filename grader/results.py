@@ -73,7 +73,7 @@ class SubmissionResult:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ScoreChange:
     """A score that a regrade changed. It is None where the submission had no mark."""
 
     submission: str
@@ -94,7 +94,7 @@ class Report:
     """A class's results are read from disk each time, so go through them in one pass."""
     unmatched: tuple[str, ...] = ()
     """The files of a class that belong to no one."""
-    changes: tuple[Change, ...] | None = None
+    changes: tuple[ScoreChange, ...] | None = None
     """None unless this is a regrade."""
     confinement: str | None = None
     """The method by which the code was confined."""

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from grader.reports.insight import Insight
 from grader.reports.notes import UNCLAIMED, notes_on_losses
 from grader.reports.terminal import Line, summary_line
-from grader.results import Change, SubmissionResult
+from grader.results import ScoreChange, SubmissionResult
 from grader.text import counted, marks
 
 _MOST_MISTAKES = 5
@@ -43,7 +43,7 @@ def section(heading: str, entries: Sequence[str]) -> Iterator[Line]:
         yield from (Line(f"  {entry}") for entry in entries)
 
 
-def change_lines(changes: Iterable[Change]) -> Iterator[Line]:
+def change_lines(changes: Iterable[ScoreChange]) -> Iterator[Line]:
     moved = defaultdict(list)
     for change in changes:
         before, after = (_score(score) for score in (change.before, change.after))

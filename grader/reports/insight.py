@@ -140,8 +140,7 @@ class Insight:
 
 
 def _is_own_fault(check: CheckResult) -> bool:
-    blames = check.blames or (check.mistake or "").startswith("The fault lies in ")
-    return not check.passed and not blames
+    return not check.passed and not check.blames
 
 
 def _bugs(result: SubmissionResult) -> dict[tuple[str, str], CheckResult]:

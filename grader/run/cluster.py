@@ -22,7 +22,7 @@ from grader.api import WarmMarker
 from grader.course import Course
 from grader.errors import GraderError, UsageError
 from grader.marking.runs import versions
-from grader.results import SubmissionResult
+from grader.results import Report, SubmissionResult
 from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
 
@@ -98,9 +98,14 @@ class ClusterMarker(WarmMarker):
 
     def sandbox(self) -> str | None:
         """The workers' methods, as far as they have marked. None if any has none."""
-        if not self._sandboxes:
-            return "required" if self._confinement is Confinement.REQUIRED else None
-        return None if None in self._sandboxes else ", ".join(sorted(map(str, self._sandboxes)))
+        methods = ", ".join(sorted(filter(None, self._sandboxes)))
+        return None if None in self._sandboxes else methods or None
+
+    def report(self, seed: int, results: Iterable[SubmissionResult]) -> Report:
+        report = super().report(seed, results)  # if all was resumed, no worker has been heard from
+        return replace(
+            report, confined=report.confined or self._confinement is Confinement.REQUIRED
+        )
 
 
 def _dask() -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 from grader.course import Course
 from grader.errors import UsageError
 from grader.reports.json_report import read_json
-from grader.results import REPORT_FORMAT, Change, SubmissionResult, total_marks
+from grader.results import REPORT_FORMAT, ScoreChange, SubmissionResult, total_marks
 
 _Scores = dict[str, float]
 
@@ -40,7 +40,7 @@ class EarlierMarks:
 
     def changes(
         self, results: Iterable[SubmissionResult], items: Sequence[str], whole_class: bool
-    ) -> Iterator[Change]:
+    ) -> Iterator[ScoreChange]:
         """In the items that both runs marked. A whole class is also searched for who is gone."""
         marked = {item for scores in self._scores.values() for item in scores}
         shared = [item for item in items if item in marked] or items
@@ -52,11 +52,13 @@ class EarlierMarks:
             yield from _differences(name, before, {}, shared)
 
 
-def _differences(name: str, before: _Scores, now: _Scores, items: Sequence[str]) -> list[Change]:
+def _differences(
+    name: str, before: _Scores, now: _Scores, items: Sequence[str]
+) -> list[ScoreChange]:
     if bool(before) != bool(now):
-        return [Change(name, "total", _total(before, items), _total(now, items))]
+        return [ScoreChange(name, "total", _total(before, items), _total(now, items))]
     changed = (item for item in items if before.get(item) != now.get(item))
-    return [Change(name, item, before.get(item), now.get(item)) for item in changed]
+    return [ScoreChange(name, item, before.get(item), now.get(item)) for item in changed]
 
 
 def _total(scores: _Scores, items: Sequence[str]) -> float | None:

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 import psutil
 
-from support import ROOT, solution
+from support import ROOT, small_course, solution, write_files
 
 RIGHT = solution("parameters")
 WRONG = """
@@ -19,17 +19,6 @@ SLOW = RIGHT + "\nimport time\ntime.sleep(0.25)\n"
 KEY = (ROOT / "solutions" / "answers.toml").read_text(encoding="utf-8")
 ONLY = ("--only", "parameters")
 WITH_QUIZ = (*ONLY, "--only", "feedforward")
-PROVIDING = {
-    "exercises/course.toml": 'format = 1\nid = "c"\ntitle = "C"\n'
-    '[[exercise]]\nid = "total"\ntitle = "Total"\npoints = 4\n',
-    "exercises/data/numbers.txt": "1 2 3",
-    "exercises/units.py": "SCALE = 10\n",
-    "solutions/total.py": "from units import SCALE\n\n\ndef total():\n    ### BEGIN SOLUTION\n"
-    "    return SCALE * sum(map(int, open('data/numbers.txt').read().split()))\n"
-    "    ### END SOLUTION\n",
-    "solutions/suites/test_total.py": "def test_sum(learner):\n    assert learner.total() == 60\n",
-}
-"""A course whose solution needs a provided module and a provided file."""
 
 
 class Page(HTMLParser):
@@ -45,6 +34,15 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.text += data
+
+
+def providing_course(folder):
+    """A course in folder/course that provides a module and data, and right work in folder/ada."""
+    work = "from units import TEN\ndef total(): return TEN * int(open('data/six.txt').read())\n"
+    files = {"exercises/data/six.txt": "6", "exercises/units.py": "TEN = 10\n"}
+    suite = "def test_sum(learner): assert learner.total() == 60\n"
+    small_course(folder / "course", work, suite, files)
+    write_files(folder, {"ada/work.py": work})
 
 
 def zipped(files):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -6,7 +7,7 @@ import zipfile
 import pytest
 import yaml
 
-from classes.samples import KEY, ONLY, RIGHT, WITH_QUIZ, WRONG, scores
+from classes.samples import KEY, ONLY, RIGHT, WITH_QUIZ, WRONG, providing_course, scores
 from grader.reports.github import annotations, append_summary
 from grader.reports.gradescope import write_gradescope
 from grader.results import CheckResult, ItemResult, SubmissionResult
@@ -107,15 +108,17 @@ def test_gradescope_gets_no_number_for_a_submission_without_a_score(tmp_path, st
 
 
 def test_the_autograder_zip_marks_with_what_it_holds(tmp_path):
-    assert "worth 10 points" in grader("gradescope", *ONLY, cwd=tmp_path).stdout
+    providing_course(tmp_path)
+    built = grader("gradescope", "--course", "course", "--only", "work", cwd=tmp_path)
+    assert "worth 10 points" in built.stdout
+    shutil.rmtree(tmp_path / "course")
     with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
         archive.extractall(tmp_path / "source")
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
-        assert b"--only=parameters" in archive.read("run_autograder")
+        assert b"--only=work" in archive.read("run_autograder")
         assert b"@PYTHON@" not in archive.read("setup.sh")
         assert b"numpy==" in archive.read("requirements.txt")
-    write_files(tmp_path, {"submission/parameters.py": RIGHT})
-    arguments = ["submission", "--course", "source/course", "--gradescope", "results.json", *ONLY]
+    arguments = ["ada", "--course", "source/course", "--gradescope", "results.json"]
     subprocess.run(
         [sys.executable, "-P", "-m", "grader", "run", *arguments],
         cwd=tmp_path,

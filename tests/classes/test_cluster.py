@@ -7,6 +7,7 @@ import subprocess
 import psutil
 import pytest
 
+from classes import samples
 from classes.samples import KEY, ONLY, SLOW, WITH_QUIZ, WRONG, descendants, have_ended, wait_for
 from support import BIN, ENVIRONMENT, grader, run_report, write_files
 
@@ -45,6 +46,10 @@ def is_connected(worker):
 
 def test_a_cluster_that_loses_a_worker_gives_the_report_of_a_local_run(tmp_path, cluster):
     address, workers, home, _ = cluster
+    samples.providing_course(tmp_path)
+    _, provided = run_report(tmp_path, "ada", "--course", "course", "--cluster", address)
+    assert samples.scores(provided) == {"ada": 10}
+
     files = {f"{n}/parameters.py": SLOW if n % 4 else WRONG for n in range(16)}
     files |= {"0/answers.toml": KEY, "dask.py": "open('imported', 'w')"}
     folder = write_files(tmp_path / "class", files)
