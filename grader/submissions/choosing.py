@@ -244,8 +244,16 @@ class Choice:
         for name in helpers.keys() & self._helpers.rivals.keys():
             pair = helpers[name], self._helpers.rivals[name]
             self._passed_over[pair[0].chunk.file, pair[1].chunk.file].append(exercise)
-        if worked and not copy.notebook and stubs and stubs[0].rank == Rank.OWN_FILE:
-            self.notes.append(f"{copy.file.path} was marked, not {stubs[0].file.path}.")
+        if worked and not copy.notebook:
+            self._tell_own_file_passed_over(copy, [*worked[1:], *stubs], stubs)
+
+    def _tell_own_file_passed_over(self, copy: Copy, others: list[Copy], stubs: list[Copy]) -> None:
+        folder = home(copy.file.path)
+        for other in (each for each in others if each.rank == Rank.OWN_FILE):
+            if home(other.file.path) in folder.parents:
+                self.notes.append(f"The work in {folder}/ was marked, not the folder around it.")
+            elif other in stubs and home(other.file.path) == folder:
+                self.notes.append(f"{copy.file.path} was marked, not {other.file.path}.")
 
     def _tell_cells_passed_over(self, exercise: str, notebook: Notebook) -> None:
         for note in notebook.answers.notes.get(exercise, ()):

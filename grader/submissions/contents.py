@@ -4,19 +4,19 @@ import html
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from grader.course import Course
-from grader.course.course import MANIFEST
 from grader.encoding import decode
 from grader.quiz.sheet import MAX_ANSWERS_BYTES, Sheet, Written
 from grader.sandbox.source import Chunk
 from grader.submissions.archives import MAX_NESTING, Opener, starts_like_archive
+from grader.submissions.course_files import CourseFiles
 from grader.submissions.files import MAX_SOURCE_BYTES, File, Refused, TooLarge, check_count
-from grader.submissions.names import exercise_of, kind_of, original_stem, plain_stems, stem_of
+from grader.submissions.names import exercise_of, kind_of, plain_stems
 from grader.submissions.notebook.cells import (
     CELL_MARK,
     MAX_NOTEBOOK_BYTES,
@@ -35,6 +35,10 @@ MAX_RICH_BYTES = 256 * 2**20
 
 _DEFINITION = re.compile(r"\b(?:def|class)\s++(\w++)")
 _INDENTED_DEFINITION = re.compile(r"\b(?:def|class) ++(\w++) *+[(:].*+(?:\n++[ \t)].*+)*+")
+_LISTED_ANSWER = re.compile(
+    r"""\n(?:\w++ = \{)?[-#* \t]*+(["']?(?:q|question )?\d++[^\w\n]{1,6}+[a-i]\b.*)""",
+    re.IGNORECASE,
+)
 _NOTEBOOK_START = re.compile(r'\s*+\{\s*+"(?:cells|metadata|nbformat)"')
 _NOT_TEXT = ("{\\rtf", "%PDF", "<!DOCTYPE", "<!doctype", "<html", "version https://git-lfs")
 _NOT_PLAIN = "can't be read as code or answers: hand in plain files"
@@ -96,14 +100,12 @@ class Contents:
     def _add(self, files: list[File], nesting: int) -> None:
         self.paths += [file.path for file in files]
         check_count(len(self.paths))
-        order = {"python": 0, "notebook": 1}  # the likeliest work gets its room first
+        given = CourseFiles({file.path for file in files}, self._course)
+        self.clones |= given.clones
+        for folder in given.unsure:
+            self.unread.append(Unread(f"{folder}/ was not marked: it may be the course's own."))
         for file in sorted(
-            self._learners_own(files),
-            key=lambda file: (
-                order.get(kind_of(file.path.name), 2),
-                len(file.path.parts),
-                file.path,
-            ),
+            (file for file in files if file.path not in given), key=_likeliest_first
         ):
             try:
                 self._add_file(file, nesting)
@@ -122,7 +124,8 @@ class Contents:
             return
         if kind == "archive":
             return self._add_archive(file, nesting)
-        if kind in ("notebook", "document"):
+        may_be_renamed = kind == "other" and file.path.suffix.lower() in ("", ".txt", ".json")
+        if kind in ("notebook", "document") or may_be_renamed:
             content = file.read(min(self._rich_room, MAX_NOTEBOOK_BYTES))
             self._rich_room -= len(content)
         else:
@@ -167,8 +170,8 @@ class Contents:
             self._add_sheet(file, text.encode())
         elif CELL_MARK.search(text) and self._is_export(file, text):
             self._add_notebook(file, text, is_export=True)
-        elif written := assigned_answers([text], self._course):
-            self.answered.append(Answered(file, written))
+        else:
+            self._add_answers_among_code(file, assigned_answers([text], self._course), text)
         self.modules.append(Module(file, Chunk(str(file.path), plain_python(text))))
 
     def _is_export(self, file: File, text: str) -> bool:
@@ -186,11 +189,21 @@ class Contents:
         notebook = Notebook(file, cells, self._course)
         self.notebooks.append(notebook)
         self.unread += map(Unread, notebook.too_long)
-        if notebook.quiz_answers:
-            self.answered.append(Answered(file, notebook.quiz_answers))
+        added = "\n".join(cell.text for cell in cells if not (cell.is_test or cell.is_labelled))
+        self._add_answers_among_code(file, notebook.quiz_answers, added)
         for path, chunk in notebook.written_files.items():
             made = file._replace(path=file.path.parent / path)
             self.modules.append(Module(made, chunk, is_real=False))
+
+    def _add_answers_among_code(self, file: File, assigned: Written, text: str) -> None:
+        """Without our variables, a list such as `q1 = "c"` or `# 1. c` will do."""
+        quizzes = self._course.quizzes
+        if quizzes and not any(any(each.values()) for each in assigned.values()):
+            lines = _LISTED_ANSWER.findall(f"\n{text}")
+            if lines and (sheet := self._sheet_in(file, "\n".join(lines).encode())):
+                assigned = sheet.written
+        if assigned:
+            self.answered.append(Answered(file, assigned))
 
     def _add_other(self, file: File, content: bytes, text: str) -> None:
         name = file.path.name
@@ -205,7 +218,7 @@ class Contents:
             self._add_sheet(file, content)
         elif sheet := self._sheet_in(file, content):
             self.answered.append(Answered(file, sheet.written, sheet))
-        self._search(file, text)
+        self._search(file, text[:MAX_SOURCE_BYTES])
 
     def _add_sheet(self, file: File, content: bytes) -> None:
         named = next(filter(None, map(self._quiz_stems.get, plain_stems(file.path.name))), "")
@@ -267,46 +280,8 @@ class Contents:
         text = html.unescape(re.sub(r"<[^<>]*+>", "", _LINE_END.sub("\n", marked_up)))
         return text.replace("\N{NO-BREAK SPACE}", " ")
 
-    def _learners_own(self, files: list[File]) -> Iterator[File]:
-        """Without the course's own files: a clone's solutions, lessons, and provided files."""
-        skipped = self._course_folders({file.path for file in files})
-        provided = defaultdict(list)
-        for name in map(PurePosixPath, self._course.provided):
-            provided[name.name].append(name.parts)
-        for file in files:
-            path = file.path
-            first_name = original_stem(path.stem) + path.suffix
-            parts = (*path.parts[:-1], first_name)
-            is_provided = any(
-                given[-len(parts) :] == parts or parts[-len(given) :] == given
-                for given in provided.get(first_name, ())
-            ) or any(path.parts[-len(given) :] == given for given in provided.get(path.name, ()))
-            is_lesson = path.parent.name == "lessons" and path.suffix == ".md"
-            is_given = is_provided or is_lesson or path.parts[-2:] == MANIFEST.parts
-            if not is_given and skipped.isdisjoint(path.parents):
-                yield file
 
-    def _course_folders(self, paths: set[PurePosixPath]) -> set[PurePosixPath]:
-        items = {*self._course.exercises, *self._course.quizzes}
-        secret = ("suites", "mistakes", "explanations")
-        solutions = {
-            path.parent.parent
-            for path in paths
-            if path.parent.name in secret and stem_of(path.name).removeprefix("test_") in items
-        }
-        skipped = {folder / name for folder in solutions for name in secret}
-        solutions = {folder for folder in solutions if "solution" in folder.name.lower()}
-        self.clones |= {folder.parent for folder in solutions}
-        public = {path.parent.parent for path in paths if path.parts[-2:] == MANIFEST.parts}
-        public |= {p.parent.parent for p in paths if p.parent.name == "quizzes" and p.stem in items}
-        for root in public | self.clones:
-            if root / "grader" / "__init__.py" in paths:  # the bundled course comes with all this
-                skipped |= {root / "grader", root / "docs", root / "tests"}
-        folders = {path.parent for path in paths}
-        skipped |= {f for f in folders if f.parent.name == "quizzes" and f.parent.parent in public}
-        unsure = {root / "solutions" for root in public} & folders - solutions
-        for folder in sorted(unsure) if self._course.exercises else ():  # else it is only the key
-            if skipped.isdisjoint(folder.parents):
-                cause = f"{folder}/ was not marked, since it may be the course's own."
-                self.unread.append(Unread(cause))
-        return skipped | solutions | unsure
+def _likeliest_first(file: File) -> tuple[int, int, PurePosixPath]:
+    """So that the work is read before the room runs out."""
+    order = {"python": 0, "notebook": 1}.get(kind_of(file.path.name), 2)
+    return order, len(file.path.parts), file.path

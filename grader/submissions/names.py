@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -83,7 +84,15 @@ def plain_stems(name: str) -> list[str]:
 
 def exercise_of(name: str, course: Course) -> str | None:
     """The exercise that a file of any kind is named after."""
-    return next((stem for stem in plain_stems(name) if stem in course.exercises), None)
+    return next(filter(None, map(_exercises_by_stem(course).get, plain_stems(name))), None)
+
+
+@lru_cache(maxsize=4)
+def _exercises_by_stem(course: Course) -> dict[str, str]:
+    """Each exercise's id, and the name by which its tests import it, unless that is shared."""
+    stems = {id: each.module.rpartition(".")[2].lower() for id, each in course.exercises.items()}
+    shared = Counter(stems.values())
+    return {stem: id for id, stem in stems.items() if shared[stem] == 1} | {id: id for id in stems}
 
 
 def role_of(name: str, course: Course) -> str | None:

@@ -23,6 +23,8 @@ def is_stub(source: str, exercise: str, course: Course) -> bool:
     given, own = _skeleton(stub), _skeleton(source)
     if given is None or own is None:
         return False
+    if own.whole == given.whole:
+        return True
     if course.has_solutions:
         solved = _skeleton(course.solution(exercise))
         if solved is None or solved.hollow & given.hollow or solved.code == given.code:
@@ -44,6 +46,8 @@ def is_untouched(chunks: Sequence[Chunk], exercise: str, course: Course) -> bool
 
 
 class _Skeleton(NamedTuple):
+    whole: str
+    """All but comments and layout."""
     code: list[str]
     """The top-level statements but for imports, without docstrings and placeholders."""
     imported: set[str]
@@ -56,12 +60,15 @@ class _Skeleton(NamedTuple):
 def _skeleton(source: str) -> _Skeleton | None:
     if (tree := parse(source)) is None:
         return None
-    skeleton = _Skeleton([], set(), set())
     try:
+        skeleton = _Skeleton(ast.dump(tree), [], set(), set())
         for node in reversed(list(ast.walk(tree))):  # a class after its methods
             for field in ("body", "orelse", "finalbody"):
                 if isinstance(block := getattr(node, field, None), list):
-                    block[:] = [each for each in block if not _is_filler(each)]
+                    # A `return` stands in for a whole body, but within one it does work.
+                    is_hollow = isinstance(node, _DEFINITIONS) and all(map(_is_filler, block))
+                    kept = (s for s in block if not _is_filler(s) or isinstance(s, ast.Return))
+                    block[:] = [] if is_hollow else kept
             if isinstance(node, _DEFINITIONS) and all(
                 isinstance(each, _DEFINITIONS) and not each.body for each in node.body
             ):

@@ -130,6 +130,11 @@ FULL_MARKS = {
         FILE: finished().text(),
         "plots.py": "def relu(z):\n    return 1",
     },
+    "answers as variables": {"answers.py": SCRIPT + KEY[14:]},
+    "answers as a dict": {"lab.py": f"{SCRIPT}\nanswers = {LETTERS}"},
+    "answers in comments": {"lab.py": SCRIPT + re.sub(r"(?m)^q", "# ", KEY[14:])},
+    "answers listed in a cell": {FILE: solved().add(KEY[14:]).text()},
+    "a large notebook called .json": {"lab.json": finished().text() + " " * 2**20},
     "answers.txt": MODULES | {"answers.txt": KEY},
     "answers of any name": MODULES | {"ada.toml": KEY},
     "answers in two halves": MODULES

@@ -53,7 +53,21 @@ def test_work_is_never_one(source):
 def test_pass_is_work_where_it_is_the_answer(tmp_path):
     course = course_of(tmp_path, {"errors": f"class Odd(Exception):\n{hidden('pass')}"})
     assert not is_stub("class Odd(Exception):\n    pass", "errors", course)
-    assert is_stub(course.stub("errors"), "errors", course)
+    assert is_stub(f"# Ada\n{course.stub('errors')}", "errors", course)
+
+
+def test_an_added_return_is_work(tmp_path):
+    solution = f"def show(x):\n    if not x:\n{hidden('return x', ' ' * 8)}    print(x)"
+    course = course_of(tmp_path, {"show": solution})
+    assert not is_stub(course.stub("show").replace(RAISE, "return"), "show", course)
+
+
+def test_a_file_may_be_named_after_the_module_that_the_tests_import(tmp_path):
+    manifest = course_of(tmp_path, {"hello": hidden("print(1)", "")}).root / "exercises/course.toml"
+    manifest.write_text(manifest.read_text("utf-8") + 'module = "week1.Solution"', "utf-8")
+    files = write_files(tmp_path / "ada", {"week1/Solution.py": "print(2)", "notes.py": "x = 1"})
+    found = read_submission(files, load_course(tmp_path / "course"), "ada")
+    assert (found.modules["hello"][0].text, found.doubts) == ("print(2)", {})
 
 
 def test_only_a_notebooks_untouched_cells_are_untouched(tmp_path):
