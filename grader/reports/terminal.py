@@ -10,7 +10,7 @@ from grader.text import counted, marks
 
 WIDTH = 78
 SIGNS = {"passed": "✓", "failed": "✗", "not_started": "·"}
-RAN_INSIDE = "Tests that ran inside shared a process with the code, which could deceive them."
+RAN_INSIDE = "Tests that ran inside shared a process with the code that they marked."
 _MOST_PRINTED_LINES = 12
 
 

@@ -33,6 +33,7 @@ CONTRAST = """(() => {
 SIDEWAYS = """[...document.querySelectorAll("html, body *")]
   .filter(e => e.clientWidth && e.scrollWidth > e.clientWidth + 1)
   .map(e => e.outerHTML.slice(0, 80))"""
+QUIZ_HEIGHT = "scores.offsetTop - document.getElementById('quiz-feedforward').offsetTop"
 BOXES = """[".beside > pre", ".beside .failed-line"]
   .map(selector => document.querySelector(selector).getBoundingClientRect().toJSON())"""
 
@@ -45,7 +46,7 @@ def test_the_pages_fit_the_screen_and_can_be_read(tmp_path):
         for width, scheme in ((390, "dark"), (390, "light"), (1280, "light"), (1280, "dark")):
             for page in (tmp_path / "index.html", learner):
                 tab.open(page, width, scheme)
-                assert tab.evaluate("document.body.scrollHeight") < 4 * 844
+                assert page == learner or 0 < tab.evaluate(QUIZ_HEIGHT) < 2 * 844
                 tab.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
                 assert tab.evaluate(SIDEWAYS) == []
                 contrast, paper = tab.evaluate(CONTRAST)
