@@ -4,6 +4,7 @@ The outline is made by pattern, so that a syntax error hides nothing.
 """
 
 import ast
+import keyword
 import re
 import textwrap
 import warnings
@@ -50,7 +51,7 @@ _STATEMENT = re.compile(r"^[^\s)\]}].*+(?:\n(?:[ \t)\]}].*+)?)*+", re.MULTILINE)
 _DEFINITION = re.compile(r"(?:def|class|async +def)[ \t]+(\w+)")
 _VARIABLE = re.compile(r"(\w++) *+(?::[^=\n]++)?=(?!=)")
 _BINDING = re.compile(
-    r"^[ \t]*+(?:(?:def|class) +(\w+)|(?:import|from|for|with)\b([^\n]*+)"
+    r"^[ \t]*+(?:(?:def|class) +(\w+)|(?:import|from|with)\b([^\n]*+)|for\b(.*?)\bin\b"
     r"|([^=\n(]*+)=(?!=)|(\([\w, ]*+\)) *=|(\w+)[.\[])",
     re.MULTILINE,
 )
@@ -286,6 +287,7 @@ def _statements(masked: str, source: str) -> Iterator[Statement]:
             yield Statement(kind, lines, text, words(text.partition("import")[2]) - {"as"})
         elif text != "pass" and not _DOCSTRING.fullmatch(text):
             targets = words(re.sub(r"\.\w+", "", " ".join(map("".join, _BINDING.findall(text)))))
+            targets.difference_update(keyword.kwlist)
             if variable := _VARIABLE.match(text):
                 yield Statement("variable", lines, text, targets | {variable[1]}, variable[1])
             elif _ONLY_SHOWS.match(text):

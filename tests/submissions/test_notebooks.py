@@ -140,7 +140,15 @@ def ipythons_own_rules(work):
     )
 
 
+def constants_built_up_over_cells(work):
+    work.answer(he="def he_init(n_in, n_out):\n    return draw(n_out, n_in) * (K[0] / n_in) ** 0.5")
+    cells = ["K = 0", "K = K + 1", "for _ in [0]:\n    K += 1", "K = [K]", "draw = np.random.randn"]
+    for cell in reversed([*cells, "old = draw\ndef draw(*shape):\n    return old(*shape)"]):
+        work.add(cell, after="lesson-he")
+
+
 HABITS = [
+    constants_built_up_over_cells,
     helper_in_a_copy_of_the_checks,
     ipythons_own_rules,
     duplicated,

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bridge.classroom import Work
 from grader.course import load_course
 from grader.notebooks.source import source_notebook
 from grader.submissions import is_stub, is_untouched, read_submission
@@ -101,6 +102,20 @@ def test_an_exercise_with_no_names_is_found_by_its_file_or_its_cell(tmp_path):
     found = read("c", {"a.ipynb": json.dumps(source_notebook(course, course.select()))})
     assert ["print(" in chunk.text for chunk in found.modules["total"]] == [False]
     assert "total = 3" in found.modules["total"][0].text
+
+
+def test_a_script_or_variable_gets_the_cells_that_it_needs_and_no_others(tmp_path):
+    first = "x = input()\nfor n in x:\n    y = n\nrate = 2\nprint(y)"
+    solutions = {"one": first, "two": first, "three": "total = 3", "four": "rate = rate + 1"}
+    course = course_of(tmp_path, {name: hidden(code, "") for name, code in solutions.items()})
+    work = Work(source_notebook(course, course.select())).answer(**solutions)
+    work.answer(three=course.stub("three")).add("total = 3", after="lesson-three")
+    write_files(tmp_path, {"ada.ipynb": work.add("input()", after="lesson-one").text()})
+    modules = read_submission(tmp_path / "ada.ipynb", course, "ada").modules
+    assert {name: [chunk.text for chunk in chunks] for name, chunks in modules.items()} == {
+        **{name: [code] for name, code in solutions.items()},
+        "four": [first, "rate = rate + 1"],
+    }
 
 
 @pytest.mark.parametrize("function", ["task{}", "solve"])

@@ -4,11 +4,12 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 
 from grader.course import Course
-from grader.submissions.notebook.cells import Cell, answer_tag, test_tag
+from grader.submissions.notebook.cells import MAX_CELLS, Cell, answer_tag, test_tag
 from grader.submissions.python import Outline, plain_python, words
 from grader.submissions.stubs import is_stub
 
@@ -17,6 +18,7 @@ MAX_CELL_CHARACTERS = 128 * 1024
 _LOOKUPS = {"globals", "eval", "exec", "vars", "getattr"}
 _JUPYTER_ONLY = 'sys.modules["__main__"]'
 _DEFINES = re.compile(r"^(?:def|class|from|import) ", re.MULTILINE)
+_SETTING = re.compile(r"^[ \t]*+(?:for ([\w, ]+?) in\b|([\w, ]++)=(?!=))(.*)", re.MULTILINE)
 _number = attrgetter("number")
 
 
@@ -24,6 +26,12 @@ class Answers:
     def __init__(self, cells: list[Cell], course: Course) -> None:
         self._names = {exercise: set(names) for exercise, names in course.names.items()}
         self._asked = set().union(*self._names.values())
+        self._variables = {
+            exercise: _variables(course.solution(exercise) if course.has_solutions else "")
+            for exercise, names in self._names.items()
+            if not names
+        }
+        """For each exercise that asks for no names: those that its solution assigns."""
         self._tests = {cell.tag: cell.number for cell in cells if cell.is_test}
         self.code = {cell: _outline(cell) for cell in cells if cell.is_code and not cell.is_test}
         """The outline of each cell that may be run."""
@@ -35,7 +43,7 @@ class Answers:
         self._find_owners(course)
         self._mentions: dict[tuple[str, str | None], list[Cell]] = defaultdict(list)
         for cell, code in self.code.items():
-            for name in code.binds & self._asked:
+            for name in code.binds:
                 self._mentions[name, self._owners.get(cell)].append(cell)
 
         self.notes: dict[str, list[str]] = defaultdict(list)
@@ -64,7 +72,10 @@ class Answers:
     def needed(self, exercise: str) -> list[Cell]:
         """Definitions that nothing uses are left out, and with them other exercises' faults."""
         answer = self.cells[exercise]
-        needed = {answer, *self._acting[: bisect_right(self._acting, answer.number, key=_number)]}
+        acting = self._acting[: bisect_right(self._acting, answer.number, key=_number)]
+        if exercise in self._variables:  # it may be a script, whose output is its answer
+            acting = [cell for cell in acting if "import *" in self.code[cell].text]
+        needed = {answer, *acting, *self._added_variables(exercise)}
         wanted = {(name, answer.number) for name in self._names[exercise]}
         wanted.update(*(self._wants(cell, answer) for cell in needed))
         pending = list(wanted)
@@ -89,6 +100,19 @@ class Answers:
         keys = [(name, owner) for name in self._names[exercise] for owner in (None, exercise)]
         return sorted({cell for key in keys for cell in self._mentions.get(key, ())}, key=_number)
 
+    def _added_variables(self, exercise: str) -> list[Cell]:
+        """The last added cell, above the checks, to assign each that the answer cell doesn't."""
+        tagged = set(self._tagged[answer_tag(exercise)]) - self._untouched
+        names = self._variables.get(exercise, frozenset())
+        end = self._tests.get(test_tag(exercise), MAX_CELLS + 1)
+        found = set()
+        for name in names.difference(*(self.code[cell].binds for cell in tagged)):
+            cells = [
+                c for c in self._mentions.get((name, None), ()) if name in self.code[c].written
+            ]
+            found.update(([cell for cell in cells if cell.number < end] or cells)[-1:])
+        return sorted(found, key=_number)
+
     def _written(self, cell: Cell, exercise: str) -> set[str]:
         return set() if cell in self._untouched else self.code[cell].written & self._names[exercise]
 
@@ -99,7 +123,7 @@ class Answers:
             cell for cell in self._tagged[answer_tag(exercise)] if cell not in self._untouched
         ]
         if not names:
-            return tagged
+            return tagged or self._added_variables(exercise)
         writers = [cell for cell in self._binding(exercise) if self._written(cell, exercise)]
         if len(writers) < 2:
             importing = [cell for cell in tagged if names & self._imports(cell)]
@@ -217,7 +241,9 @@ class Answers:
         for cell in map(binders.__getitem__, reversed(range(in_time))):
             yield cell
             code = self.code[cell]
-            settled = any(name in s.binds for s in code.of_kind("definition", "stub", "import"))
+            settled = name in code.written | code.stubs or name in self._imports(cell)
+            if self._owners.get(cell) in self._variables:
+                settled = settled or name in _set_afresh(code.text)
             if settled and (cell is answer or code.parses):
                 return
         if not in_time and position == answer.number:
@@ -228,23 +254,40 @@ class Answers:
         code, imports = self.code[cell], self._imports(cell)
         # In Jupyter, an import from another exercise reaches any name of the notebook.
         uses = code.uses - imports if self._names.keys().isdisjoint(imports) else code.uses
-        at_once = [each.masked for each in code.of_kind("variable", "effect")]
-        at_once += re.findall(r"^class \w+(.*)", code.text, re.MULTILINE)
+        at_once = words(" ".join(re.findall(r"^class \w+(.*)", code.text, re.MULTILINE)))
+        bound: set[str] = set()
+        for each in code.statements:
+            if each.kind == "variable":
+                at_once |= words(each.masked.partition("=")[2]) - bound
+            elif each.kind == "effect":
+                at_once |= words(each.masked) - bound - _set_afresh(each.masked)
+            bound |= each.binds
         wants = {(name, place) for name in uses for place in (cell.number, answer.number)}
-        return wants | {(name, cell.number - 1) for name in words(" ".join(at_once)) & uses}
+        return wants | {(name, cell.number - 1) for name in at_once & uses}
 
     def _imports(self, cell: Cell) -> set[str]:
         return words(" ".join(each.masked for each in self.code[cell].of_kind("import")))
 
     def _acts(self, cell: Cell) -> bool:
         """Whether it may matter to a later answer that uses none of its names."""
-        if cell in self._owners and not self._names[self._owners[cell]]:
+        if self._owners.get(cell) in self._variables:
             return False
         return bool(self.code[cell].of_kind("effect")) or is_too_long(cell)
 
 
 def is_too_long(cell: Cell) -> bool:
     return len(cell.text) > MAX_CELL_CHARACTERS
+
+
+@lru_cache(maxsize=1024)
+def _variables(solution: str) -> frozenset[str]:
+    return frozenset(Outline(solution).written)
+
+
+def _set_afresh(code: str) -> set[str]:
+    """The names that loops and assignments set, at any depth, without reading them there."""
+    found = _SETTING.findall(code)
+    return {name for loop, target, value in found for name in words(loop + target) - words(value)}
 
 
 def _outline(cell: Cell) -> Outline:
