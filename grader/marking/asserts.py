@@ -20,7 +20,9 @@ from grader.suite.describe import kind_of
 from grader.suite.scripts import Finished
 from grader.text import shortened
 
-_FAILED, _LEFT, _RIGHT = "@failed", "@left", "@right"
+_FAILED, _LEFT, _RIGHT, _EXPECTED = "@failed", "@left", "@right", "@expected"
+_NAMED_AS_EXPECTED = re.compile(r"expect|want|correct|desired|truth|solution|^exp$", re.IGNORECASE)
+_BUILDERS = {"approx", "pytest", "np", "pd", "set", "frozenset", "list", "tuple", "dict", "range"}
 _CLOSE = {"allclose", "isclose", "array_equal", "equal"}
 _RELATIONS = {
     "Eq": "Equal",
@@ -56,8 +58,8 @@ class Claim(NamedTuple):
     relation: str
     operands: tuple[Any, ...]
     message: object = None
-    literal: int | None = None
-    """Which operand is written out in the test."""
+    expected: int | None = None
+    """Which operand is the expected one, if the test's text shows that."""
 
 
 class _Failed(AssertionError):
@@ -72,6 +74,19 @@ NAMES = {_FAILED: _Failed}
 
 class KeepOperands(ast.NodeTransformer):
     """Rewrites each `assert` to raise an error that holds what it compared."""
+
+    def visit_Module(self, node: ast.Module) -> Any:
+        """Also notes, by line, which argument of each call such as `assertEqual` is expected."""
+        sides = {
+            line: _expected_among(call.args[:2])
+            for call in ast.walk(node)
+            if isinstance(call, ast.Call) and "assert" in getattr(call.func, "attr", "")
+            for line in range(call.lineno, (call.end_lineno or call.lineno) + 1)
+        }
+        self.generic_visit(node)
+        table = ast.parse(repr(sides), mode="eval").body
+        node.body.append(ast.Assign([ast.Name(_EXPECTED, ast.Store())], table))
+        return node
 
     def visit_Assert(self, node: ast.Assert) -> Any:
         test, relation = node.test, "True"
@@ -90,13 +105,13 @@ class KeepOperands(ast.NodeTransformer):
             case _:
                 operands, test = [test], _name(_LEFT)
         names = (_LEFT, _RIGHT)[: len(operands)]
-        literal = next((n for n, operand in enumerate(operands) if _is_literal(operand)), None)
+        expected = _expected_among(operands)
         kept = ast.Tuple([*map(_name, names)], ast.Load())
         claim = [
             ast.Constant(relation),
             kept,
             node.msg or ast.Constant(None),
-            ast.Constant(literal),
+            ast.Constant(expected),
         ]
         failed = ast.Raise(ast.Call(_name(_FAILED), claim, []))
         statements = [
@@ -114,8 +129,13 @@ def _name(name: str) -> ast.Name:
     return ast.Name(name, ast.Load())
 
 
-def _is_literal(node: ast.expr) -> bool:
-    return not any(isinstance(part, ast.Name) for part in ast.walk(node))
+def _expected_among(operands: list[ast.expr]) -> int | None:
+    """The one that is written out, or named as such."""
+    for position, operand in enumerate(operands if len(operands) == 2 else ()):
+        names = {part.id for part in ast.walk(operand) if isinstance(part, ast.Name)}
+        if names <= _BUILDERS or any(map(_NAMED_AS_EXPECTED.search, names)):
+            return position
+    return None
 
 
 def explain_assertion(error: BaseException, transcript: Transcript) -> Failure:
@@ -166,7 +186,10 @@ def _frames(error: BaseException) -> Iterator[FrameType]:
 
 def _claim_in(frames: Iterable[FrameType]) -> Claim | None:
     """From the arguments of the library's assertion that the test called."""
+    expected = None
     for frame in frames:
+        if sides := frame.f_globals.get(_EXPECTED):
+            expected = sides.get(frame.f_lineno)
         code, found = frame.f_code, frame.f_locals
         if code.co_name.startswith("assert") and _TESTING.match(frame.f_globals["__name__"]):
             names = [name for name in code.co_varnames[: code.co_argcount] if name != "self"]
@@ -181,7 +204,10 @@ def _claim_in(frames: Iterable[FrameType]) -> Claim | None:
             is_theirs = relation in _ALONE and " is not " in str(said)  # unittest's own wording
             if is_theirs:
                 said = str(said).partition(" : ")[2]
-            return Claim(relation, tuple(found[name] for name in names[:count]), said or None)
+            if "desired" in names:  # NumPy's own name for it
+                expected = 1
+            operands = tuple(found[name] for name in names[:count])
+            return Claim(relation, operands, said or None, expected)
     return None
 
 
@@ -190,7 +216,7 @@ def _explain_claim(claim: Claim, transcript: Transcript) -> Failure:
     if not name and (failure := _beside_reference(call)):
         return failure
     operands = [_readable(operand) for operand in claim.operands]
-    got, other = operands[side], operands[-1 - side]
+    got, other = operands[side or 0], operands[-1 - (side or 0)]
     is_derived = call and not name and call.result is not NO_RESULT and not remote_of(call.result)
     gave = f"{_gave(call.result)}.\n" if call and is_derived else ""
     name = name or "what the test made of it"
@@ -203,6 +229,8 @@ def _explain_claim(claim: Claim, transcript: Transcript) -> Failure:
     elif claim.relation in _SHOULD:
         should = _SHOULD[claim.relation]
         failure = Failure(f"{show(operands[0])} {should} {show(operands[1])}")
+    elif side is None:
+        failure = Failure(f"These should be equal, but are not:  {show(got)}  and  {show(other)}")
     else:
         failure = _inequality(got, other, name, exact=claim.relation != "AlmostEqual")
     failure.detail, failure.call = gave + failure.detail, call
@@ -226,23 +254,42 @@ def _inequality(got: Any, expected: Any, name: str, *, exact: bool) -> Failure:
     return Failure(f"{name} {same}:  {side_by_side(got, expected)}", values=(got, expected))
 
 
-def _whose(claim: Claim, transcript: Transcript) -> tuple[int, Call | None, str]:
+def _whose(claim: Claim, transcript: Transcript) -> tuple[int | None, Call | None, str]:
     """Which operand came from the learner, from which call, and what to call it."""
-    sides = [n for n in range(len(claim.operands)) if n != claim.literal]
-    for side in sides:
-        operand = claim.operands[side]
-        for call in reversed(transcript.recent):
-            if call.result is operand:
-                return side, call, call.origin.name if call.is_read else RESULT
-            for field, name in _STREAMS.items() if type(call.result) is Finished else ():
-                if getattr(call.result, field) is operand:
-                    return side, call, name
-            for position, argument in enumerate(call.passed):
-                if argument is operand and call is transcript.last_call and call.result is None:
-                    return side, call, f"afterwards, argument {position + 1}"
+    sides = {n: value for n, value in enumerate(claim.operands) if n != claim.expected}
+    last, error = transcript.last_call, transcript.last_error
+    known: list[tuple[Any, Call | None, str]] = []
+    if error is not None:
+        known += [(part, last, "the exception's message") for part in error.args[:1]]
+        known.append((type(error), last, "the exception's class"))
+    for call in reversed(transcript.recent):
+        known.append((call.result, call, call.origin.name if call.is_read else RESULT))
+        if type(call.result) is Finished:
+            known += [(getattr(call.result, field), call, name) for field, name in _STREAMS.items()]
+    if last and last.result is None:
+        known += [
+            (value, last, f"afterwards, argument {n}") for n, value in enumerate(last.passed, 1)
+        ]
+    # A small number is the same object wherever it comes from, so the latest result counts.
+    found = {
+        side: (origin, name)
+        for value, origin, name in reversed(known)
+        for side, operand in sides.items()
+        if operand is value
+    }
+    if len(found) == 2:  # an object that the test has just built is what it expects
+        found = {n: (c, name) for n, (c, name) in found.items() if not (c and _builds(c))}
+    if len(found) == 1:
+        ((side, (origin, name)),) = found.items()
+        return side, origin, name
+    for side, operand in sides.items():
         if type(operand) is str and operand and operand == transcript.last_printed:
-            return side, transcript.last_call, "what it printed"
-    return (sides or [0])[0], transcript.last_call, ""
+            return side, last, "what it printed"
+    return next(iter(sides)) if len(sides) == 1 else None, last, ""
+
+
+def _builds(call: Call) -> bool:
+    return isinstance(call.function, type)
 
 
 class _Object:

@@ -2,38 +2,30 @@
 
 import io
 import os
-import re
-import secrets
 import tempfile
 import threading
-import unittest
 import warnings
 from base64 import b64encode
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
-from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 from grader.errors import UsageError
-from grader.marking.asserts import NAMES, explain_assertion
+from grader.marking.apart import OrdinaryRunner, run_collected
+from grader.marking.asserts import explain_assertion
 from grader.marking.checks import Check, Suite
-from grader.marking.imports import Finder, Learner, Missing
-from grader.marking.intercepts import REFUSED_BUILTINS, intercepting
+from grader.marking.inside import InsideRunner
+from grader.marking.intercepts import intercepting
 from grader.remote.errors import failure_of
 from grader.remote.failure import Failure, Rerun
 from grader.remote.precedent import Precedent, Site
 from grader.remote.session import Ordinary, Session
 from grader.remote.standins import remote_of
 from grader.remote.surroundings import Surroundings
-from grader.sandbox.generators import seed_generators
 from grader.sandbox.limits import CannotConfine, Interference, MissingPackage
-from grader.sandbox.protocol import Frame
-from grader.sandbox.pytest_driver import Address, run_case
 from grader.suite.describe import describe_call
-from grader.suite.plugin import SUBJECT, Subject, derived_seed
 
 # Checks seed the global generators and change the current folder, so a process runs one at a time.
 ONE_AT_A_TIME = threading.RLock()
@@ -156,164 +148,16 @@ def running(
     session.reads_files = suite.reads_files
     with in_folder(session.sandbox.folder.path), ExitStack() as stack:
         if suite.exercise.inside:
-            yield _Inside(suite, session, seed).run
+            yield InsideRunner(suite, session, seed).run
         elif suite.is_ordinary:
             stack.enter_context(intercepting(session, suite.exercises, str(suite.course.suites)))
             surroundings = Surroundings(shares_generators="seed" in suite.text)
             folder = f"{suite.course.suites}{os.sep}"
             session.ordinary = Ordinary(folder, surroundings, reference, shielded)
-            yield _Imported(suite, session, seed, stack).run
+            yield OrdinaryRunner(suite, session, seed, stack).run
         else:
             stack.enter_context(suite.finder.installed())
-            yield partial(_run_collected, suite, session, seed)
-
-
-def _subject(suite: Suite, session: Session, seed: int, check: Check) -> Subject:
-    name = suite.exercise.id
-    own_seed = derived_seed(seed, "inputs", name, check.name)
-    subject = Subject(session, partial(suite.load_reference, name), own_seed)
-    suite.driver.config.stash[SUBJECT] = subject
-    return subject
-
-
-def _run_collected(suite: Suite, session: Session, seed: int, check: Check) -> None:
-    """A suite that asks for `learner` is imported and collected once, for all submissions."""
-    subject, item = _subject(suite, session, seed, check), suite.items[check.address]
-    seed_generators(subject.seed)
-    if check.arguments is None:
-        suite.driver.run(item)
-    else:
-        _run_quickly(item.module, check, subject)
-
-
-def _run_quickly(module: ModuleType, check: Check, subject: Subject) -> None:
-    owner: Any = reduce(getattr, check.address.classes, module)
-    if isinstance(owner, type) and issubclass(owner, unittest.TestCase):
-        run_case(owner(check.address.function))
-    else:
-        test = getattr(owner, check.address.function)
-        test(**{name: getattr(subject, name) for name in check.arguments or ()})
-
-
-class _Imported:
-    """An ordinary suite is imported anew for each process, so nothing in it outlasts a learner."""
-
-    def __init__(self, suite: Suite, session: Session, seed: int, stack: ExitStack) -> None:
-        self._suite, self._session, self._seed = suite, session, seed
-        self._learner = Learner(session, suite.load_reference)
-        self._finder = Finder(suite.importer, suite.exercises, self._learner.module)
-        stack.enter_context(self._finder.installed())
-        self._fixtures = stack.enter_context(ExitStack())
-        self._loads = -1
-        self._problem: BaseException | None = None
-        self._tests: dict[str, ModuleType] = {}
-        self._items: dict[Address, Any] = {}
-        self._missing: dict[str, Failure] = {}
-
-    def run(self, check: Check) -> None:
-        session, subject = self._session, _subject(self._suite, self._session, self._seed, check)
-        if self._problem:
-            raise self._problem
-        if self._loads < 0 or (session.loads and not session.is_connected):
-            self._import()
-        try:
-            if not self._items:
-                _run_quickly(self._tests[check.address.module], check, subject)
-            elif check.address in self._items:
-                self._suite.driver.run(self._items[check.address])
-            else:
-                raise Failure(
-                    "This check is made from values of yours that are not as they should be."
-                )
-        except NameError as error:
-            if not failure_of(error) and error.name in self._missing:
-                session.transcript.last_call = None
-                raise replace(self._missing[error.name]) from None
-            raise
-
-    def _import(self) -> None:
-        suite = self._suite
-        self._fixtures.close()
-        self._finder.forget()
-        self._learner.imported.clear()
-        seed_generators(derived_seed(self._seed, "inputs", suite.exercise.id))
-        suite.importer.names, self._learner.is_importing = NAMES | REFUSED_BUILTINS, True
-        try:
-            self._tests, conftests = suite.import_tests()
-            for namespace in map(vars, (*self._tests.values(), *conftests)):
-                for name in [n for n, value in namespace.items() if type(value) is Missing]:
-                    self._missing[name] = namespace.pop(name).failure
-            if any(check.arguments is None for check in suite.checks):
-                self._fixtures.enter_context(self._own_fixtures())
-                self._items = suite.collect(self._tests, conftests)
-        except (Rerun, *_NOT_THE_LEARNERS):
-            raise
-        except BaseException as error:
-            self._problem = error
-            raise
-        finally:
-            self._loads, self._learner.is_importing = self._session.loads, False
-
-    @contextmanager
-    def _own_fixtures(self) -> Iterator[None]:
-        # A fixture's teardown may meet a process that is gone. Its checks are decided by then.
-        unimportant = suppress(Exception, Failure, Rerun, BaseExceptionGroup)
-        with unimportant, self._suite.driver.scratch_fixtures():
-            yield
-
-
-class _Inside:
-    """The tests run in the learner's process, so all that it says may be a quotation of them."""
-
-    def __init__(self, suite: Suite, session: Session, seed: int) -> None:
-        self._suite, self._session, self._seed = suite, session, seed
-        self._loads = 0
-
-    def run(self, check: Check) -> None:
-        suite, session = self._suite, self._session
-        session.transcript.is_sealed = False
-        session.module()  # before any test's text is sent
-        session.transcript.is_sealed = not (suite.course.manifest.public or session.program.is_ours)
-        token = secrets.token_hex(8)
-        try:
-            if self._loads != session.loads:
-                files = tuple((name, file.text) for name, file in suite.hidden_files.items())
-                names = (*suite.tests,), (*suite.conftests,)
-                session.request("collect", suite.exercise.id, suite.exercise.module, files, *names)
-                self._loads = session.loads
-            seed = derived_seed(self._seed, "inputs", suite.exercise.id, check.name)
-            verdict = session.request("test", (*check.address,), seed, token)
-        except BaseException as error:
-            if not (failure := failure_of(error)):
-                raise
-            session.lost_by = None
-            raise self._filtered(failure) if session.transcript.is_sealed else failure from None
-        if type(verdict) is not str or verdict != token:
-            raise Failure("The test did not run to its end.")
-
-    def _filtered(self, failure: Failure) -> Failure:
-        """Only what we can check: a line of the learner's own, and a built-in exception's name."""
-        modules = self._session.program.modules.values()
-        lines = {chunk.file: chunk.text.split("\n") for chunks in modules for chunk in chunks}
-        frames = tuple(
-            Frame(file, line, "", lines[file][line - 1].strip()[:200])
-            for file, line, _, _ in failure.frames[-1:]
-            if line <= len(lines.get(file, ()))
-        )
-        if not failure.raised:
-            return replace(failure, frames=frames)
-        name = next((n for n in failure.raised.classes if _is_builtin_error(n)), "an exception")
-        if not frames:
-            asserted = name in ("AssertionError", "BaseException")
-            return Failure("The test's assertion failed." if asserted else f"The test met {name}.")
-        unwritten = name == "NotImplementedError"
-        return Failure(f"Your code raised {name}.", frames=frames, not_started=unwritten)
-
-
-def _is_builtin_error(name: str) -> bool:
-    import builtins
-
-    return bool(re.search("Error|Exception|Exit|Stop", name)) and hasattr(builtins, name)
+            yield partial(run_collected, suite, session, seed)
 
 
 def _tampering(session: Session) -> Failure | None:

@@ -93,12 +93,30 @@ class Marker:
         return self.examine(submission, exercise, seed, interrupt=interrupt)[0]
 
     def examine(
-        self, submission: Submission, exercise: str, seed: int, *, interrupt: Interrupt = carry_on
+        self,
+        submission: Submission,
+        exercise: str,
+        seed: int,
+        *,
+        interrupt: Interrupt = carry_on,
+        early: Callable[[ItemResult, dict[str, Failure]], None] | None = None,
     ) -> tuple[ItemResult, dict[str, Failure]]:
-        """The same, with each failure by its check's id: it holds the call and the whole values."""
+        """The same, with each failure by its check's id: it holds the call and the whole values.
+
+        `early` gets a failed exercise's marks before its mistakes are named, which can be slow.
+        """
         program = program_for(self.course, exercise, submission.modules, seed)
-        result, done = self._with_retries(lambda box: self._mark(program, seed, box, interrupt))
-        return result, {check.id: failure for check, failure in done.failures.items()}
+
+        def by_id(done: Attempt) -> dict[str, Failure]:
+            return {check.id: failure for check, failure in done.failures.items()}
+
+        def tell(done: Attempt) -> None:
+            if early:
+                early(exercise_result(self.course, done, {}), by_id(done))
+
+        work = partial(self._mark, program, seed, interrupt=interrupt, before_advice=tell)
+        result, done = self._with_retries(work)
+        return result, by_id(done)
 
     def mark_examples(self, submission: Submission, exercise: str, seed: int) -> ItemResult:
         program = replace(program_for(self.course, exercise, submission.modules, seed), how="alone")
@@ -160,14 +178,19 @@ class Marker:
                 items.append(score_quiz(item, self.rubric.keys[item.id], submission.answers))
                 continue
             program = program_for(self.course, item.id, submission.modules, seed)
-            result, done = self._mark(replace(program, avoided=avoided), seed, sandbox, carry_on)
+            result, done = self._mark(replace(program, avoided=avoided), seed, sandbox)
             items.append(result)
             if unreached := [why.detail for why in done.failures.values() if why.unmarkable]:
                 break
         return items, unreached
 
     def _mark(
-        self, program: Program, seed: int, sandbox: Sandbox, interrupt: Interrupt
+        self,
+        program: Program,
+        seed: int,
+        sandbox: Sandbox,
+        interrupt: Interrupt = carry_on,
+        before_advice: Callable[[Attempt], None] = lambda done: None,
     ) -> tuple[ItemResult, Attempt]:
         course, name = self.course, program.name
         suite = self.rubric.suite(name) if course.has_solutions else None
@@ -182,6 +205,7 @@ class Marker:
             done = self._run(suite, for_suite(program, suite), seed, interrupt, sandbox)
             if wrong := {c: why for c, why in done.failures.items() if not why.not_started}:
                 self.trials.vouch_for(suite, wrong, seed)
+                before_advice(done)
             means = Means(suite, self.rubric, self.trials, seed, partial(self._open, interrupt))
             evidence = Evidence(course, done, None if suite.exercise.inside else means)
         else:

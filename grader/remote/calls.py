@@ -70,6 +70,8 @@ class Transcript:
         self.last_call: Call | None = None
         self.recent: deque[Call] = deque(maxlen=8)
         """The last few that gave a result, with attributes and operators."""
+        self.last_error: BaseException | None = None
+        """What the last call raised."""
         self.crash: Any = None
         """The failure that ended a script."""
         self.cases = 0

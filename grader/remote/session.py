@@ -372,6 +372,7 @@ class Session:
         if not can_be_caught:
             raise failure
         errors.attach(error, failure)
+        self.transcript.last_error = error
         raise error
 
     def _keep_printed(self, printed: tuple[Printed, ...], rules: Rules) -> None:

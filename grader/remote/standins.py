@@ -234,7 +234,8 @@ def perform(function: Any, call: Call, *, watch: bool = False, rules: Rules = Ru
     """Make the call. With `watch`, gives the arguments that it changed, by position."""
     peer, origin = function._remote_.peer, call.origin
     transcript = peer.transcript
-    transcript.last_call, call.function, call.passed = call, function, call.args
+    transcript.last_call, transcript.last_error = call, None
+    call.function, call.passed = function, call.args
     if origin.made_by and not origin.name.startswith("__"):
         origin.history.append(call)
     pairs, changed = tuple(call.kwargs.items()), {}

@@ -402,6 +402,29 @@ def ordered(items): return sorted(items)
 """
 
 
+def test_feedback_never_swaps_what_was_expected_and_what_came(course_of):
+    suite = """
+        import unittest
+        from work import f
+        class T(unittest.TestCase):
+            def test_named(self):
+                expected = [2]
+                self.assertEqual(expected, [f(1)])
+            def test_unknown(self):
+                pair = [2]
+                self.assertEqual(pair, [f(1)])
+            def test_message(self):
+                with self.assertRaises(ValueError) as caught:
+                    f(-1)
+                self.assertEqual("too small", caught.exception.args[0])
+    """
+    solution = "def f(n):\n    if n < 0: raise ValueError('too small')\n    return 2 * n"
+    told = failed(course_of(solution, suite)("small')\n    return 2", "low')\n    return 3"))
+    assert told["named"].endswith("expected [2], got [3]")
+    assert told["unknown"].endswith("These should be equal, but are not:  [2]  and  [3]")
+    assert told["message"].endswith('message differs:  expected "too small", got "too low"')
+
+
 @pytest.fixture(scope="module")
 def lenient(course_of):
     return course_of(HONEST, LENIENT)
