@@ -1,67 +1,67 @@
-"""One of our assignments in an nbgrader course: its folders, released notebook and submissions."""
+"""An assignment in an nbgrader course: its folders, its files, and what students handed in."""
 
 import fnmatch
 import glob
 import hashlib
+import re
+from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from grader.course import load_course
+from nbgrader.utils import find_all_files, parse_utc
+
+from grader.course import Course, load_course
 from grader.errors import UsageError
-from grader.notebooks.nodes import Node, is_test, load_notebook, role
-from grader.notebooks.settings import SETTINGS_FILE, Settings
-from grader.submissions.files import File, folder_files
+from grader.notebooks.config import SETTINGS_FILE, AssignmentSettings, BridgeSettings
+from grader.submissions import Unreadable
+from grader.submissions.files import File, Refused, folder_files
 from grader.submissions.notebook.cells import test_tag
-from grader.version import __version__
+
+MAX_FILE_BYTES = 100 * 2**20
+"""A student's larger file is not copied."""
+
+
+class BadTimestamp(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """A folder under `submitted/`."""
+
+    student: str
+    files: list[File]
+    digest: str
+    timestamp: datetime | None = None
+    unreadable: str | None = None
 
 
 class Assignment:
-    def __init__(self, name: str, coursedir: Any, settings: Settings) -> None:
-        self.name, self.coursedir, self.root = name, coursedir, Path(coursedir.root)
-        self.seed = settings.assignments[name].seed
+    """`converter` is the nbgrader command at work, which holds the instructor's configuration."""
+
+    def __init__(self, name: str, converter: Any, settings: BridgeSettings) -> None:
+        self.name, self.converter, self.settings = name, converter, settings
+        self.coursedir, self.root = converter.coursedir, Path(converter.coursedir.root)
+        entry = settings.assignments.get(name) or AssignmentSettings()
+        self.seed = entry.seed or 0
+        self.course: Course | None = None
+        """That of an assignment which `init` made. Its suites mark the notebook of its name."""
         try:
-            self.course = load_course(self.root / settings.assignments[name].course)
+            self.course = None if entry.course is None else load_course(self.root / entry.course)
         except UsageError as error:
             raise type(error)(f"{SETTINGS_FILE}: assignments.{name}, course: {error}") from None
-        self.notebook_file = f"{self.course.id}.ipynb"
-        self.item_by_tag = {test_tag(item.id): item for item in self.course.select()}
+        items = self.course.select() if self.course else ()
+        self.item_by_tag = {test_tag(item.id): item for item in items}
+
+    def has_suites(self, notebook: str) -> bool:
+        return self.course is not None and notebook == self.course.id
 
     def folder(self, step: str, student: str = ".") -> Path:
         """`step` is "source", "release", "submitted", "autograded" or "feedback"."""
         directory = getattr(self.coursedir, f"{step}_directory")
         return Path(self.coursedir.format_path(directory, student, self.name))
-
-    @cached_property
-    def released(self) -> Node:
-        path = self.folder("release") / self.notebook_file
-        if not path.is_file():
-            raise UsageError(
-                f"{path} is missing: run `nbgrader generate_assignment {self.name}`. If that "
-                "refuses to add or remove cells, undo that edit of the source notebook first."
-            )
-        return load_notebook(path)
-
-    @cached_property
-    def only(self) -> list[str]:
-        """The items that have a test cell."""
-        tags = {role(cell)["grade_id"] for cell in self.released["cells"] if is_test(cell)}
-        if items := [item.id for tag, item in self.item_by_tag.items() if tag in tags]:
-            return items
-        raise UsageError(
-            f"The released {self.notebook_file} has no test cell of the course {self.course.root}."
-        )
-
-    @cached_property
-    def digest(self) -> str:
-        """Changes with anything on the instructor's side that can change a mark or a message."""
-        parts = (__version__, self.course.hash, self.seed, self.released)
-        return hashlib.sha256(ascii(parts).encode()).hexdigest()
-
-    def unsuited_tests(self, notebook: Node) -> list[str]:
-        """Test cells that the instructor added: no suite stands behind them."""
-        tags = [role(cell).get("grade_id", "") for cell in notebook["cells"] if is_test(cell)]
-        return [tag for tag in tags if tag not in self.item_by_tag]
 
     def students(self) -> list[str]:
         """Those with a submission, as far as nbgrader's student filters let them through."""
@@ -71,11 +71,73 @@ class Assignment:
         found = {folder.removeprefix(before).removesuffix(after) for folder in folders}
         return sorted(found - set(self.coursedir.student_id_exclude.split(",")))
 
-    def files(self, step: str, student: str = ".") -> list[File]:
-        """But for those that nbgrader is set to ignore. Raises `Unreadable`."""
-        folder, ignored = self.folder(step, student), self.coursedir.ignore
-        return [
-            file
-            for file in (folder_files(folder) if folder.is_dir() else [])
-            if not any(fnmatch.filter(file.path.parts, pattern) for pattern in ignored)
-        ]
+    @cached_property
+    def source_files(self) -> dict[str, Path]:
+        """The instructor's, but for notebooks, by their path in the assignment."""
+        folder = self.folder("source")
+        found = map(Path, find_all_files(str(folder), [*self.coursedir.ignore, "*.ipynb"]))
+        return {path.relative_to(folder).as_posix(): path for path in sorted(found)}
+
+    @cached_property
+    def overwriting_files(self) -> dict[str, Path]:
+        """Those that take the place of a student's file of the same name."""
+        kept = set(map(PurePosixPath, self.converter.exclude_overwriting.get(self.name, ())))
+        files = self.source_files.items()
+        return {name: path for name, path in files if PurePosixPath(name) not in kept}
+
+    def hand_in(self, student: str) -> HandIn:
+        try:
+            found = folder_files(self.folder("submitted", student), keep_hidden=not self.course)
+        except Unreadable as error:
+            return HandIn(student, [], digest="", unreadable=str(error))
+        files = [file for file in found if not any(map(self._ignored.match, file.path.parts))]
+        digest, timestamp = hashlib.sha256(), None
+        for file in files:
+            if not self.course and str(file.path) in self.overwriting_files:
+                continue
+            content = read_or_skip(file)
+            digest.update(f"{file.path!a} {content and len(content)} ".encode())
+            digest.update(content or b"")
+            if str(file.path) == "timestamp.txt":
+                timestamp = _read_timestamp(file)
+        return HandIn(student, files, digest.hexdigest(), timestamp)
+
+    def own_files(self, hand_in: HandIn) -> dict[str, bytes]:
+        """The student's files that stay, but for notebooks."""
+        provided = self.overwriting_files
+        return {
+            str(file.path): content
+            for file in hand_in.files
+            if file.path.suffix != ".ipynb"
+            and str(file.path) not in self._taken
+            and provided.keys().isdisjoint(map(str, file.path.parents))
+            and (content := read_or_skip(file)) is not None
+        }
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        """A student's file may also stand where the instructor has a folder."""
+        paths = map(PurePosixPath, self.overwriting_files)
+        return {str(each) for path in paths for each in (path, *path.parents)}
+
+    @cached_property
+    def _ignored(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(fnmatch.translate, self.coursedir.ignore)) or "(?!)")
+
+
+def read_or_skip(file: File) -> bytes | None:
+    """None for a link that leaves the folder, or a file that is too large."""
+    try:
+        return file.read(MAX_FILE_BYTES)
+    except Refused:
+        return None
+
+
+def _read_timestamp(file: File) -> datetime | None:
+    try:
+        timestamp: datetime | None = parse_utc(file.read(1024).decode("utf-8-sig").strip() or None)
+    except (Refused, ValueError, OverflowError):
+        raise BadTimestamp(
+            "Its timestamp.txt holds no time: write one such as 2027-01-31 17:00:00 UTC."
+        ) from None
+    return timestamp

@@ -1,17 +1,28 @@
-"""Reads a course's nbgrader configuration, and adds our lines to it."""
+"""An nbgrader course's two files of settings: nbgrader_config.py, and our grader.toml."""
 
 import logging
 from contextlib import chdir
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
+import tomlkit
 from nbgrader.apps import AutogradeApp
+from pydantic import Field, model_validator
 
-from grader.course.reading import read_text
+from grader.course.models import Model
+from grader.course.reading import read_model, read_text
 from grader.errors import UsageError
 from grader.files import write_atomically
+from grader.sandbox.settings import Confinement
 
 CONFIG_FILE = "nbgrader_config.py"
+SETTINGS_FILE = "grader.toml"
+_NEW_SETTINGS = """\
+# The assignments that grader marks. Keep this file from students: a seed decides the inputs.
+format = 1
+# With true, submitted code runs even on a machine that can't confine it.
+unconfined = false
+"""
 _OWN_EXCHANGE = 'c.Exchange.root = str(Path(__file__).resolve().parent / "exchange")'
 # Named, not imported: nbgrader carries on after a failed import, but stops at a bad name.
 _HOOKS = {
@@ -19,6 +30,58 @@ _HOOKS = {
     "Autograde": "grader.notebooks.hooks.AutogradeExporter",
     "GenerateFeedback": "grader.notebooks.hooks.FeedbackExporter",
 }
+_EXPORT = "grader.notebooks.hooks.CsvExport"
+_EXPORT_LINES = [
+    "# In `nbgrader export`, work that could not be marked has no score, in place of 0.",
+    f'c.ExportApp.plugin_class = "{_EXPORT}"',
+]
+
+
+class AssignmentSettings(Model):
+    """Empty for an assignment that was not made from a course."""
+
+    course: str | None = None
+    """The folder with the suites, from the nbgrader course folder."""
+    seed: int | None = None
+
+    @model_validator(mode="after")
+    def _both_or_neither(self) -> Self:
+        if (self.course is None) != (self.seed is None):
+            raise ValueError("course and seed go together: set both")
+        return self
+
+
+class BridgeSettings(Model):
+    format: Literal[1] = 1
+    unconfined: bool = False
+    # What cells may use:
+    readable: list[str] = Field(default_factory=list)
+    programs: list[str] = Field(default_factory=list)
+    environment: list[str] = Field(default_factory=list)
+    memory_mib: Annotated[int, Field(ge=32)] = 2048
+    folder_mib: Annotated[int, Field(ge=1)] = 256
+    assignments: dict[str, AssignmentSettings] = Field(default_factory=dict)
+
+    @property
+    def confinement(self) -> Confinement:
+        return Confinement.IF_POSSIBLE if self.unconfined else Confinement.REQUIRED
+
+
+def read_settings(root: Path, unconfined: bool = False) -> BridgeSettings:
+    path = root / SETTINGS_FILE
+    settings = read_model(path, BridgeSettings) if path.exists() else BridgeSettings()
+    return settings.model_copy(update={"unconfined": True}) if unconfined else settings
+
+
+def save_assignment(root: Path, name: str, entry: AssignmentSettings, unconfined: bool) -> None:
+    """Keeps the file's comments and other entries."""
+    path = root / SETTINGS_FILE
+    document = tomlkit.parse(read_text(path) if path.exists() else _NEW_SETTINGS)
+    if unconfined:
+        document["unconfined"] = True
+    assignments = document.setdefault("assignments", tomlkit.table(is_super_table=True))
+    assignments.setdefault(name, tomlkit.table()).update(entry.model_dump(exclude_none=True))
+    write_atomically(path, tomlkit.dumps(document))
 
 
 def load_nbgrader(root: Path) -> Any:
@@ -55,7 +118,22 @@ def missing_lines(app: Any, root: Path) -> list[str]:
                 "remove that line."
             )
     comment = "\n# grader marks the assignments in grader.toml. All others are left to nbgrader."
-    return [*lines, comment, *hooks] if hooks else lines
+    lines += [comment, *hooks] if hooks else []
+    return lines if "plugin_class" in config.ExportApp else [*lines, *_EXPORT_LINES]
+
+
+def guard_export(config: Any, root: Path) -> str | None:
+    """Keeps unmarked work from being exported as 0. Gives what the instructor should know."""
+    plugin, path = config.ExportApp.get("plugin_class"), root / CONFIG_FILE
+    if plugin == _EXPORT or (path.exists() and _EXPORT_LINES[1] in read_text(path).splitlines()):
+        return None
+    if plugin is not None:
+        return "Your own export plugin may give 0 for work that is not marked: mark it first."
+    try:
+        append_lines(root, ["", *_EXPORT_LINES])
+    except OSError as error:
+        return f"`nbgrader export` gives 0 for unmarked work, since {path}: {error.strerror}."
+    return f"Added a line to {CONFIG_FILE}, so that `nbgrader export` gives such work no score."
 
 
 def append_lines(root: Path, lines: list[str]) -> None:

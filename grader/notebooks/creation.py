@@ -10,15 +10,18 @@ from grader.course.course import MANIFEST, PUBLIC_FOLDERS
 from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.marking.proofs import prove_course
-from grader.marking.runs import Run, fresh_seed, open_marker
-from grader.notebooks.config import CONFIG_FILE, append_lines, load_nbgrader, missing_lines
-from grader.notebooks.nodes import is_test, load_notebook, role, save_notebook
-from grader.notebooks.settings import (
+from grader.marking.runs import fresh_seed, open_marker
+from grader.notebooks.config import (
+    CONFIG_FILE,
     SETTINGS_FILE,
     AssignmentSettings,
+    append_lines,
+    load_nbgrader,
+    missing_lines,
     read_settings,
     save_assignment,
 )
+from grader.notebooks.nodes import is_test, load_notebook, role, save_notebook
 from grader.notebooks.source import source_notebook
 from grader.submissions.notebook.cells import test_tag
 from grader.text import counted, listed, marks
@@ -31,42 +34,49 @@ def create_assignment(
     if root.exists() and not root.is_dir():
         raise UsageError(f"{root} is a file: name a folder.")
     shown_root, root = root, root.resolve()
-    settings = read_settings(root)
+    settings = read_settings(root, unconfined)
     course = load_course(course_folder)
     name = name or course.id
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise UsageError(f"An assignment can't be called {name}: use letters, digits, _ and -.")
     known, own_copy = settings.assignments.get(name), root / "courses" / course.id
-    earlier = root / known.course if known else own_copy
+    if known and known.course is None:
+        raise UsageError(f"{name} is an assignment of your own: choose another with --assignment.")
+    earlier = root / str(known.course) if known else own_copy
     needs_copy = not (course_folder or known or (earlier / MANIFEST).exists())
     if not course_folder and not needs_copy:
         course = load_course(earlier)
     elif known:
         _refuse_another_course(course, name, earlier)
-    run = Run(course, only, known.seed if known else fresh_seed(), settings.confinement(unconfined))
-    with open_marker(course, only, run.confinement) as marker:
+    seed = fresh_seed() if known is None or known.seed is None else known.seed
+    course.require_solutions()
+    items = course.select(only)
+    with open_marker(course, only, settings.confinement) as marker:
         confined = marker.wait_for_sandbox() is not None
         prove_course(marker)
-    source = source_notebook(course, run.items)
+    source = source_notebook(course, items)
 
     root.mkdir(parents=True, exist_ok=True)
     app = load_nbgrader(root)
     folder = Path(app.coursedir.format_path(app.coursedir.source_directory, ".", name))
     path = folder / f"{course.id}.ipynb"
-    _refuse_conflicts(run, path, is_ours=known is not None)
+    _refuse_conflicts(course, only, path, is_ours=known is not None)
     config_lines = missing_lines(app, root)
 
     if needs_copy:
         course = _copy_course(course, own_copy)
     place = course.root.relative_to(root) if course.root.is_relative_to(root) else course.root
-    entry = AssignmentSettings(course=place.as_posix(), seed=run.seed)
+    entry = AssignmentSettings(course=place.as_posix(), seed=seed)
     save_assignment(root, name, entry, unconfined)
     append_lines(root, config_lines)
     is_new = not path.exists()
     if is_new:
         save_notebook(path, source)
+    for file, provided in course.provided.items():  # nbgrader releases what lies beside it
+        if not (folder / file).exists():
+            write_atomically(folder / file, provided.read_bytes())
 
-    size = f"{counted(len(run.items), 'part')}, {marks(run.max_score)} points"
+    size = f"{counted(len(items), 'part')}, {marks(sum(item.points for item in items))} points"
     files = {
         os.path.relpath(path, root): f"the notebook: {size}" if is_new else "kept as it is",
         str(place / "solutions"): "suites, solutions and quiz key",
@@ -82,8 +92,8 @@ def _refuse_another_course(course: Course, name: str, earlier: Path) -> None:
         raise UsageError(f"{name} is an assignment of {earlier}: choose another with --assignment.")
 
 
-def _refuse_conflicts(run: Run, path: Path, is_ours: bool) -> None:
-    course, folder = run.course, path.parent
+def _refuse_conflicts(course: Course, only: Sequence[str], path: Path, is_ours: bool) -> None:
+    folder = path.parent
     if course.root.is_relative_to(folder.parent):
         raise UsageError(
             f"{course.root} lies in {folder.parent}, which nbgrader releases to students: move it."
@@ -93,10 +103,10 @@ def _refuse_conflicts(run: Run, path: Path, is_ours: bool) -> None:
             f"{folder} already holds an assignment that {SETTINGS_FILE} doesn't list. "
             "Choose another name with --assignment."
         )
-    if run.only and path.exists():
+    if only and path.exists():
         tags = {role(cell)["grade_id"] for cell in load_notebook(path)["cells"] if is_test(cell)}
         present = [item.id for item in course.select() if test_tag(item.id) in tags]
-        if present != [item.id for item in run.items]:
+        if present != [item.id for item in course.select(only)]:
             raise UsageError(
                 f"{path} holds {listed(present)}, and may hold your edits. "
                 "Move it away to have it written anew, or choose another name with --assignment."

@@ -2,23 +2,26 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from grader.notebooks.assignment import Assignment
-from grader.notebooks.hand_ins import HandIn, read_or_skip
-from grader.notebooks.nodes import Node
+from grader.notebooks import feedback
+from grader.notebooks.assignment import Assignment, HandIn
+from grader.notebooks.marked import Marked
+from grader.notebooks.masters import Master
+from grader.notebooks.nodes import load_notebook
 
-_RECEIPT = ".grader-receipt"
+RECEIPT_FILE = ".grader-receipt"
+_NEVER_FROM_CELLS = ("timestamp.txt", "submission_secret.txt", RECEIPT_FILE)
 
 
 class Folders:
     """A folder is drafted out of nbgrader's sight, and published once the gradebook has it."""
 
-    def __init__(self, assignment: Assignment, permissions: int) -> None:
-        self._assignment = assignment
-        self._mode = int(str(permissions), 8)  # nbgrader's setting has octal digits
-        self._source_files = assignment.files("source")
+    def __init__(self, assignment: Assignment, masters: Sequence[Master], digest: str) -> None:
+        self._assignment, self._masters, self._digest = assignment, masters, digest
+        self._mode = int(str(assignment.converter.permissions), 8)  # its digits are octal
         autograded = assignment.root / assignment.coursedir.autograded_directory
         self._drafts = autograded / f".drafts-{assignment.name}"
 
@@ -29,44 +32,51 @@ class Folders:
     def __exit__(self, *error: object) -> None:
         shutil.rmtree(self._drafts, ignore_errors=True)
 
-    def is_current(self, hand_in: HandIn) -> bool:
+    def is_current(self, hand_in: HandIn, wanted: Sequence[Master]) -> bool:
         folder = self._assignment.folder("autograded", hand_in.student)
-        receipt = folder / _RECEIPT
+        receipt, handed_in = folder / RECEIPT_FILE, {str(file.path) for file in hand_in.files}
         return (
-            (folder / self._assignment.notebook_file).exists()
+            all((folder / each.file).exists() for each in wanted if each.file in handed_in)
             and receipt.exists()
             and receipt.read_bytes() == self._receipt(hand_in)
         )
 
-    def draft(self, hand_in: HandIn, notebook: Node) -> None:
-        draft = self._drafts / "new" / hand_in.student
-        self._make_folder(draft)
-        self._write(draft / self._assignment.notebook_file, json.dumps(notebook).encode())
-        self._write(draft / _RECEIPT, self._receipt(hand_in))
-        # As in nbgrader, the instructor's version of a file wins.
-        files = {file.path: file for file in (*hand_in.files, *self._source_files)}
-        for path, file in files.items():
-            if path.suffix != ".ipynb" and (content := read_or_skip(file)) is not None:
-                # A student's file may stand where the instructor has a folder, or the reverse.
-                with suppress(NotADirectoryError, IsADirectoryError, FileExistsError):
-                    self._make_folder((draft / path).parent)
-                    self._write(draft / path, content)
+    def draft(self, marked: Marked) -> None:
+        assignment, student = self._assignment, marked.hand_in.student
+        draft, earlier = self._drafts / "new" / student, assignment.folder("autograded", student)
+        files: dict[str, Path | bytes | None] = {RECEIPT_FILE: self._receipt(marked.hand_in)}
+        # Notebooks that this run leaves alone.
+        files |= {m.file: earlier / m.file for m in self._masters if (earlier / m.file).exists()}
+        for notebook in marked.notebooks:
+            file, node = notebook.master.file, None
+            if notebook.unreadable:
+                kept = load_notebook(earlier / file) if file in files else None
+                node = feedback.unreadable_notebook(notebook, kept)
+            elif notebook.cells is not None:
+                node = feedback.autograded_notebook(notebook)
+            files[file] = json.dumps(node).encode() if node else None
+        written = {
+            name: content
+            for name, content in marked.written.items()
+            # nbgrader would take any notebook here for one that it has graded.
+            if name not in _NEVER_FROM_CELLS and not name.endswith(".ipynb")
+        }
+        for name, content in (
+            marked.files | assignment.overwriting_files | written | files
+        ).items():
+            if content is not None:
+                self._write(draft / name, content)
 
-    def publish(self, student: str, keep: list[str]) -> None:
-        """`keep` names the assignment's other notebooks, which nbgrader itself has graded."""
-        draft = self._drafts / "new" / student
+    def publish(self, student: str) -> None:
         folder = self._assignment.folder("autograded", student)
         self._make_folder(folder.parent)
         if folder.exists():
-            for name in keep:
-                if (folder / name).exists():
-                    shutil.copy(folder / name, draft)
             self._make_folder(self._drafts / "old")
             folder.rename(self._drafts / "old" / student)
-        draft.rename(folder)
+        (self._drafts / "new" / student).rename(folder)
 
     def _receipt(self, hand_in: HandIn) -> bytes:
-        return f"format 1\n{self._assignment.digest}\n{hand_in.digest}\n".encode()
+        return f"format 1\n{self._digest}\n{hand_in.digest}\n".encode()
 
     def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():
@@ -75,6 +85,12 @@ class Folders:
             if self._assignment.coursedir.groupshared:
                 folder.chmod(folder.stat().st_mode | 0o2770)
 
-    def _write(self, path: Path, content: bytes) -> None:
-        path.write_bytes(content)
-        path.chmod(self._mode)
+    def _write(self, path: Path, content: Path | bytes) -> None:
+        # A cell may have put a file where there was a folder, or the reverse.
+        with suppress(NotADirectoryError, IsADirectoryError, FileExistsError):
+            self._make_folder(path.parent)
+            if isinstance(content, Path):
+                shutil.copyfile(content, path)
+            else:
+                path.write_bytes(content)
+            path.chmod(self._mode)

@@ -4,18 +4,20 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from nbgrader import api
-from sqlalchemy import select
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, selectinload
+from nbgrader.preprocessors import AssignLatePenalties
+from pydantic import TypeAdapter
+from sqlalchemy import inspect, select
+from sqlalchemy.orm import DeclarativeBase, Mapped, load_only, mapped_column, selectinload
 from sqlalchemy.types import String, Text
 
 from grader.errors import UsageError
-from grader.notebooks.assignment import Assignment
-from grader.notebooks.lateness import LatePolicy
-from grader.notebooks.marked import Marked
-from grader.notebooks.nodes import role
-from grader.notebooks.outcome import Change
+from grader.notebooks.assignment import Assignment, HandIn
+from grader.notebooks.marked import Details, Marked, MarkedNotebook
+from grader.notebooks.masters import Master
+from grader.notebooks.summary import MarkChange
 
 RECEIPT_FORMAT = 1
+_DETAILS = TypeAdapter(Details)
 
 
 class _Table(DeclarativeBase):
@@ -23,7 +25,7 @@ class _Table(DeclarativeBase):
 
 
 class Receipt(_Table):
-    """What a submission's marks were made from. It is saved in the same transaction as they are."""
+    """What a notebook's marks were made from. It is saved in the same transaction as they are."""
 
     __tablename__ = "grader_receipt"
     submitted_notebook_id: Mapped[str] = mapped_column(String(32), primary_key=True)
@@ -35,167 +37,246 @@ class Receipt(_Table):
     """The last that the late policy gave. Any other in the gradebook was set by hand."""
 
 
-class Entry(NamedTuple):
-    """A student's rows for our notebook."""
+class StoredDetails(_Table):
+    __tablename__ = "grader_details"
+    submitted_notebook_id: Mapped[str] = mapped_column(String(32), primary_key=True)
+    json: Mapped[str] = mapped_column(Text)
+
+
+class NotebookRows(NamedTuple):
+    """What the gradebook holds for one notebook of one student."""
 
     submission: Any
     notebook: Any
-    receipt: Receipt | None
+    receipt: Receipt | None = None
+    stored: StoredDetails | None = None
+
+    @property
+    def details(self) -> Details:
+        return _DETAILS.validate_json(self.stored.json) if self.stored else Details()
+
+    @property
+    def awaits_review(self) -> bool:
+        return any(grade.needs_manual_grade for grade in self.notebook.grades)
+
+    @property
+    def unreadable(self) -> str | None:
+        """Why it has no score, until a person has marked it."""
+        return self.receipt.unreadable if self.receipt and self.awaits_review else None
+
+    @property
+    def total(self) -> float:
+        """As the gradebook sums it, but with the marks that are not saved yet."""
+        return sum(map(counting_score, self.notebook.grades))
+
+
+StudentRows = dict[Master, NotebookRows]
+
+
+def counting_score(grade: Any) -> float:
+    score = grade.auto_score if grade.manual_score is None else grade.manual_score
+    return 0.0 if score is None else float(score + (grade.extra_credit or 0))
 
 
 class Book:
-    def __init__(self, gradebook: Any, assignment: Assignment, policy: LatePolicy) -> None:
-        self._db, self._assignment, self._policy = gradebook.db, assignment, policy
-        name = assignment.name
-        try:
-            self._notebook = gradebook.find_notebook(assignment.course.id, name)
-        except api.MissingEntry:
-            raise UsageError(
-                f"The gradebook has no {name}: run `nbgrader generate_assignment {name}`."
-            ) from None
-        graded = [*self._notebook.grade_cells, *self._notebook.task_cells]
-        self._tags = {cell.id: cell.name for cell in (*graded, *self._notebook.solution_cells)}
-        roles = [role(cell) for cell in assignment.released["cells"]]
-        released = {r["grade_id"]: r["points"] for r in roles if r.get("grade") or r.get("task")}
-        if released != {cell.name: cell.max_score for cell in graded}:
-            raise UsageError(
-                f"The released notebook and the gradebook differ in their cells or points: "
-                f"run `nbgrader generate_assignment {name} --force`."
-            )
-        self._points = released
-        self.points = float(sum(released.values()))
-        notebooks = self._notebook.assignment.notebooks
-        self.other_notebooks = [
-            f"{each.name}.ipynb" for each in notebooks if each is not self._notebook
-        ]
+    def __init__(
+        self, gradebook: Any, assignment: Assignment, masters: Sequence[Master], digest: str
+    ) -> None:
+        self._db, self._assignment, self._digest = gradebook.db, assignment, digest
+        self._masters = {master.row_id: master for master in masters}
+        self._row = gradebook.find_assignment(assignment.name)
+        step = AssignLatePenalties(parent=assignment.converter)
+        step.init_plugin()
+        self._late_policy = step.plugin_inst if step.enabled else None
         _Table.metadata.create_all(gradebook.engine)
 
     def known_students(self) -> set[str]:
         return set(self._db.scalars(select(api.Student.id)))
 
-    def entries(self, students: Sequence[str] | None = None) -> dict[str, Entry]:
+    def rows(self, students: Sequence[str] | None = None) -> dict[str, StudentRows]:
         submitted, notebook = api.SubmittedAssignment, api.SubmittedNotebook
         query = (
-            select(submitted, notebook, Receipt)
+            select(submitted, notebook, Receipt, StoredDetails)
             .join(notebook, notebook.assignment_id == submitted.id)
             .outerjoin(Receipt, Receipt.submitted_notebook_id == notebook.id)
-            .where(notebook.notebook_id == self._notebook.id)
-            .options(selectinload(notebook.grades))
+            .outerjoin(StoredDetails, StoredDetails.submitted_notebook_id == notebook.id)
+            .where(notebook.notebook_id.in_(self._masters))
+            .options(_stored_only(submitted), _stored_only(notebook))
+            .options(selectinload(notebook.grades).options(_stored_only(api.Grade)))
         )
         if students is not None:
             query = query.where(submitted.student_id.in_(students))
             query = query.options(selectinload(notebook.comments))
-        entries = {row[0].student_id: Entry(*row) for row in self._db.execute(query)}
-        if any(e.receipt and e.receipt.format != RECEIPT_FORMAT for e in entries.values()):
-            raise UsageError("A newer grader has written to this gradebook: upgrade grader.")
-        return entries
+        found: dict[str, StudentRows] = {}
+        for rows in (NotebookRows(*row) for row in self._db.execute(query)):
+            if rows.receipt and rows.receipt.format != RECEIPT_FORMAT:
+                raise UsageError("A newer grader has written to this gradebook: upgrade grader.")
+            master = self._masters[rows.notebook.notebook_id]
+            found.setdefault(rows.submission.student_id, {})[master] = rows
+        return found
 
-    def save(self, batch: Sequence[Marked]) -> list[Change]:
+    def is_current(self, hand_in: HandIn, rows: NotebookRows | None) -> bool:
+        receipt = rows.receipt if rows else None
+        made_from = receipt and (receipt.assignment_digest, receipt.work_digest)
+        return made_from == (self._digest, hand_in.digest)
+
+    def save(self, batch: Sequence[Marked]) -> list[MarkChange]:
         """All of the batch, or none of it."""
         self._db.rollback()  # to see what was marked by hand meanwhile
         students = [marked.hand_in.student for marked in batch]
-        entries, known = self.entries(students), self.known_students()
+        stored, known = self.rows(students), self.known_students()
         self._db.add_all(api.Student(id=name) for name in students if name not in known)
-        changes: list[Change] = []
+        changes: list[MarkChange] = []
         with self._db.no_autoflush:
             for student, marked in zip(students, batch, strict=True):
-                if student in entries:
-                    changes += self._record(entries[student], marked)
-                else:
-                    self._record(self._new_entry(student), marked)
+                changed = self._record_all(self._complete(student, stored.get(student, {})), marked)
+                changes += changed if student in stored else ()
         self._db.commit()
         return changes
 
-    def update_penalties(self, students: Sequence[str]) -> list[Change]:
+    def update_penalties(self, stored: Sequence[StudentRows]) -> list[MarkChange]:
         """A due date, an extension or a manual mark can change one with no regrading."""
-        entries = self.entries()
-        changes = [
+        return [
             change
-            for entry in (entries[student] for student in students if student in entries)
-            if entry.receipt
-            for change in self._penalize(entry, entry.receipt, self._is_hand_set(entry))
+            for student_rows in stored
+            for rows in student_rows.values()
+            if rows.receipt and not self._is_hand_set(rows)
+            for change in self._penalize(rows, rows.receipt)
         ]
+
+    def commit(self) -> None:
         self._db.commit()
+
+    def _complete(self, student: str, stored: StudentRows) -> StudentRows:
+        """With the rows that `Gradebook.add_submission` makes, without its queries and commit."""
+        submission = next((rows.submission for rows in stored.values()), None)
+        if submission is None:
+            submission = api.SubmittedAssignment(assignment=self._row, student_id=student)
+            self._db.add(submission)
+        rows = dict(stored)
+        for master in self._masters.values():
+            if master not in rows:
+                notebook = api.SubmittedNotebook(
+                    id=api.new_uuid(),
+                    notebook_id=master.row_id,
+                    assignment=submission,
+                    grades=[
+                        api.Grade(cell_id=c, needs_manual_grade=True) for c in master.graded_rows
+                    ],
+                    comments=[api.Comment(cell_id=cell) for cell in master.commented_rows],
+                )
+                self._db.add(notebook)
+                rows[master] = NotebookRows(submission, notebook)
+        return rows
+
+    def _record_all(self, stored: StudentRows, marked: Marked) -> list[MarkChange]:
+        hand_in, submission = marked.hand_in, next(iter(stored.values())).submission
+        hand_set = {master for master, rows in stored.items() if self._is_hand_set(rows)}
+        # Work that nbgrader itself graded has no receipt.
+        is_later = hand_in.timestamp not in (None, submission.timestamp)
+        submission.timestamp = hand_in.timestamp or submission.timestamp
+        changes: list[MarkChange] = []
+        for notebook in marked.notebooks:
+            rows = stored[notebook.master]
+            is_new_work = rows.receipt.work_digest != hand_in.digest if rows.receipt else is_later
+            changes += self._regrade(rows, notebook, is_new_work)
+            self._store_details(rows, notebook, is_new_work)
+            receipt = rows.receipt or Receipt(submitted_notebook_id=rows.notebook.id)
+            receipt.format, receipt.unreadable = RECEIPT_FORMAT, notebook.unreadable
+            receipt.assignment_digest, receipt.work_digest = self._digest, hand_in.digest
+            self._db.add(receipt)
+            if notebook.master not in hand_set:
+                changes += self._penalize(rows, receipt)
         return changes
 
-    def _new_entry(self, student: str) -> Entry:
-        """The rows that `Gradebook.add_submission` makes, without its queries and commit."""
-        assignment = self._notebook.assignment
-        submission = api.SubmittedAssignment(assignment=assignment, student_id=student)
-        for notebook in assignment.notebooks:
-            graded = (*notebook.grade_cells, *notebook.task_cells)
-            commented = (*notebook.solution_cells, *notebook.task_cells)
-            rows = api.SubmittedNotebook(
-                id=api.new_uuid(),
-                notebook_id=notebook.id,
-                assignment=submission,
-                grades=[api.Grade(cell_id=cell.id, needs_manual_grade=True) for cell in graded],
-                comments=[api.Comment(cell_id=cell.id) for cell in commented],
-            )
-            if notebook is self._notebook:
-                entry = Entry(submission, rows, None)
-        self._db.add(submission)
-        return entry
-
-    def _record(self, entry: Entry, marked: Marked) -> list[Change]:
-        hand_in, hand_set = marked.hand_in, self._is_hand_set(entry)
-        receipt = entry.receipt or Receipt(submitted_notebook_id=entry.notebook.id)
-        is_new_work = receipt.work_digest != hand_in.digest
-        entry.submission.timestamp = hand_in.timestamp
-        changes = [
-            change
-            for grade in entry.notebook.grades
-            for change in self._regrade(grade, marked, is_new_work)
-        ]
-        for comment in entry.notebook.comments:
-            is_untouched = self._tags[comment.cell_id] in marked.untouched
-            comment.auto_comment = "No response." if is_untouched else None
-        receipt.format, receipt.unreadable = RECEIPT_FORMAT, marked.result.message
-        receipt.assignment_digest, receipt.work_digest = self._assignment.digest, hand_in.digest
-        self._db.add(receipt)
-        return [*changes, *self._penalize(entry, receipt, hand_set)]
-
-    def _regrade(self, grade: Any, marked: Marked, is_new_work: bool) -> Iterator[Change]:
-        tag, before = self._tags[grade.cell_id], grade.auto_score
-        if marked.result.score is None:  # never a zero: any earlier mark stays, for review
-            grade.needs_manual_grade = grade.needs_manual_grade or is_new_work
+    def _regrade(
+        self, rows: NotebookRows, notebook: MarkedNotebook, is_new_work: bool
+    ) -> Iterator[MarkChange]:
+        master = notebook.master
+        if notebook.unreadable:  # never a zero: any earlier mark stays, for review
+            is_news = is_new_work or not (rows.receipt and rows.receipt.unreadable)
+            for grade in rows.notebook.grades:
+                grade.needs_manual_grade = grade.needs_manual_grade or is_news
             return
-        grade.auto_score = after = marked.scores.get(tag)
-        if grade.manual_score is None:
-            grade.needs_manual_grade = after is None
-        elif is_new_work or after != before:
-            grade.needs_manual_grade = True
-        if after != before:
-            item = self._assignment.item_by_tag.get(tag)
-            what = item.id if item else tag
-            manual, points = grade.manual_score, self._points[tag]
-            yield Change(marked.hand_in.student, what, before, after, manual, points)
+        for comment in rows.notebook.comments:
+            is_untouched = master.commented_rows[comment.cell_id] in notebook.untouched
+            comment.auto_comment = "No response." if is_untouched else None
+        for grade in rows.notebook.grades:
+            tag, before = master.graded_rows[grade.cell_id], grade.auto_score
+            grade.auto_score = after = notebook.scores.get(tag)
+            if grade.manual_score is None:
+                grade.needs_manual_grade = after is None or tag in notebook.to_review
+            elif is_new_work or after != before:
+                grade.needs_manual_grade = True
+            if after != before:
+                item = self._assignment.item_by_tag.get(tag) if tag in master.suite_tests else None
+                what = (
+                    item.id if item else tag if len(self._masters) == 1 else f"{master.name}/{tag}"
+                )
+                student, points = rows.submission.student_id, master.points[tag]
+                yield MarkChange(student, what, before, after, grade.manual_score, points)
 
-    def _is_hand_set(self, entry: Entry) -> bool:
-        stored = entry.notebook.late_submission_penalty
-        ours = entry.receipt.penalty if entry.receipt else None
-        return bool(stored != ours and stored != self._due_penalty(entry))
+    def _store_details(self, rows: NotebookRows, notebook: MarkedNotebook, is_new: bool) -> None:
+        """The flag is raised for each new reason, and lowered only if it was we who raised it."""
+        details, earlier = notebook.details, rows.details
+        if notebook.unreadable:
+            details = Details([notebook.unreadable], earlier.notes, earlier.errors, earlier.items)
+        if details.flags and (is_new or details.flags != earlier.flags):
+            rows.notebook.flagged = True
+        elif earlier.flags and not details.flags:
+            rows.notebook.flagged = False
+        stored = rows.stored or StoredDetails(submitted_notebook_id=rows.notebook.id)
+        stored.json = _DETAILS.dump_json(details).decode()
+        self._db.add(stored)
 
-    def _penalize(self, entry: Entry, receipt: Receipt, hand_set: bool) -> list[Change]:
-        if hand_set:
+    def _is_hand_set(self, rows: NotebookRows) -> bool:
+        stored = rows.notebook.late_submission_penalty
+        ours = rows.receipt.penalty if rows.receipt else None
+        return bool(stored != ours and stored != self._due_penalty(rows))
+
+    def _penalize(self, rows: NotebookRows, receipt: Receipt) -> list[MarkChange]:
+        before = rows.notebook.late_submission_penalty
+        if receipt.unreadable and rows.awaits_review:  # the marks are still the earlier work's
+            receipt.penalty = before
             return []
-        before, after = entry.notebook.late_submission_penalty, self._due_penalty(entry)
-        entry.notebook.late_submission_penalty = receipt.penalty = after
-        change = Change(entry.submission.student_id, "late penalty", before or 0, after or 0)
+        rows.notebook.late_submission_penalty = receipt.penalty = after = self._due_penalty(rows)
+        change = MarkChange(rows.submission.student_id, "late penalty", before or 0, after or 0)
         return [change] if change.before != change.after else []
 
-    def _due_penalty(self, entry: Entry) -> float | None:
-        submission = entry.submission
-        return self._policy.penalty(
-            submission.student_id, total(entry.notebook), submission.total_seconds_late
-        )
+    def _due_penalty(self, rows: NotebookRows) -> float | None:
+        """Between 0 and the score, as nbgrader bounds it."""
+        student, seconds_late = rows.submission.student_id, rows.submission.total_seconds_late
+        if self._late_policy is None or seconds_late <= 0:
+            return None
+        try:
+            penalty = self._late_policy.late_submission_penalty(student, rows.total, seconds_late)
+            return None if penalty is None else min(max(float(penalty), 0.0), rows.total)
+        except Exception as error:
+            raise UsageError(
+                f"The late policy {type(self._late_policy).__name__} failed for {student}: "
+                f"{type(error).__name__}: {error}"
+            ) from None
 
 
-def total(notebook: Any) -> float:
-    """As the gradebook sums it, but with the marks that are not saved yet."""
-    score = 0.0
-    for grade in notebook.grades:
-        counts = grade.auto_score if grade.manual_score is None else grade.manual_score
-        if counts is not None:
-            score += counts + (grade.extra_credit or 0)
-    return score
+def unscored(gradebook: Any) -> dict[str, set[str]]:
+    """For each assignment that grader has marked, the students whose work it could not read."""
+    if not inspect(gradebook.engine).has_table(Receipt.__tablename__):
+        return {}
+    submitted, notebook = api.SubmittedAssignment, api.SubmittedNotebook
+    query = (
+        select(api.Assignment.name, submitted.student_id, Receipt.unreadable)
+        .add_columns(notebook.needs_manual_grade)
+        .select_from(api.Assignment)
+        .join(submitted, submitted.assignment_id == api.Assignment.id)
+        .join(notebook, notebook.assignment_id == submitted.id)
+        .join(Receipt, Receipt.submitted_notebook_id == notebook.id)
+    )
+    found: dict[str, set[str]] = {}
+    for name, student, reason, awaits_review in gradebook.db.execute(query):
+        found.setdefault(name, set()).update([student] if reason and awaits_review else ())
+    return found
+
+
+def _stored_only(table: Any) -> Any:
+    """nbgrader's classes also have sums, each of which would cost a query for every row."""
+    return load_only(*(getattr(table, column.name) for column in table.__table__.columns))

@@ -1,4 +1,4 @@
-"""The classes that nbgrader_config.py names. Any notebook that isn't ours passes through as ever.
+"""The classes that nbgrader_config.py names. Other assignments pass through them as ever.
 
 They are exporters, not preprocessors: an exporter leaves the instructor's preprocessor lists alone,
 and is there before nbgrader trips over a damaged or renamed notebook.
@@ -15,18 +15,22 @@ from typing import Any
 
 from nbconvert.exporters import HTMLExporter, NotebookExporter
 from nbgrader.converters import NbGraderException
+from nbgrader.plugins import CsvExportPlugin
+from nbgrader.preprocessors import ClearSolutions
 
-from grader.course.stubs import BEGIN, END, cut_stub
 from grader.errors import GraderError, UsageError
+from grader.files import write_atomically
+from grader.notebooks import feedback_page
 from grader.notebooks.assignment import Assignment
 from grader.notebooks.autograding import open_autograding
-from grader.notebooks.marked import SUBMITTED_AS
-from grader.notebooks.nodes import role
-from grader.notebooks.outcome import outcome_lines, unsuited_warning
-from grader.notebooks.settings import SETTINGS_FILE, Settings, read_settings
+from grader.notebooks.config import SETTINGS_FILE, BridgeSettings, read_settings
+from grader.notebooks.feedback import SUBMITTED_AS
+from grader.notebooks.gradebook import unscored
+from grader.notebooks.nodes import tag_of
+from grader.notebooks.source import prepare_release
+from grader.notebooks.summary import summary_lines
 from grader.sandbox.limits import ONE_THREAD
-
-_TOP_LEVEL_REGION = re.compile(rf"^{BEGIN}$.*?^[ \t]*{END}$", re.MULTILINE | re.DOTALL)
+from grader.text import listed
 
 
 class ReleaseExporter(NotebookExporter):
@@ -34,13 +38,18 @@ class ReleaseExporter(NotebookExporter):
 
     parent: Any
 
+    def register_preprocessor(self, preprocessor: Any, enabled: bool = False) -> Any:
+        registered = super().register_preprocessor(preprocessor, enabled)  # type: ignore[no-untyped-call]
+        if isinstance(registered, ClearSolutions):
+            super().register_preprocessor(_put_stubs, enabled=True)  # type: ignore[no-untyped-call]
+        return registered
+
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
-        if assignment := _assignment_of(resources, self.parent):
-            for cell in nb.cells:
-                if role(cell).get("solution"):
-                    cell.source = _without_helpers(cell.source, Path(assignment.notebook_file))
-            if unsuited := assignment.unsuited_tests(nb):
-                self.log.warning(unsuited_warning(unsuited))
+        name, notebook = resources["nbgrader"]["assignment"], resources["nbgrader"]["notebook"]
+        with _as_nbgrader_errors(self.parent):
+            assignment = Assignment(name, self.parent, _settings(self.parent))
+            if assignment.course and assignment.has_suites(notebook):
+                resources["grader_stubs"] = prepare_release(nb.cells, assignment.course)
         return super().from_notebook_node(nb, resources, **options)  # type: ignore[no-untyped-call]
 
 
@@ -58,23 +67,54 @@ class AutogradeExporter(NotebookExporter):
 class FeedbackExporter(HTMLExporter):
     """For `generate_feedback`. `fetch_feedback` asks for the name under which a file was sent."""
 
+    parent: Any
+    _is_registered = False
+
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
+        if not self._is_registered:  # only now, so that it comes after nbgrader's own
+            self.register_preprocessor(partial(_prepare_feedback, self.parent), enabled=True)  # type: ignore[no-untyped-call]
+            self._is_registered = True
         page, resources = super().from_notebook_node(nb, resources, **options)
-        if _assignment_of(resources, self.parent) and SUBMITTED_AS in nb.metadata:
-            name = Path(nb.metadata[SUBMITTED_AS]).name
-            resources["outputs"] = {**resources.get("outputs", {}), f"{name}.html": page.encode()}
+        if "grader_marks" in resources:
+            page = feedback_page.finish(page, resources)
+            if SUBMITTED_AS in nb.metadata:
+                copy = {f"{Path(nb.metadata[SUBMITTED_AS]).name}.html": page.encode()}
+                resources["outputs"] = {**resources.get("outputs", {}), **copy}
         return page, resources
 
 
-def _assignment_of(resources: Any, converter: Any) -> Assignment | None:
-    """None unless the notebook that is being converted is one of ours."""
-    name, notebook = resources["nbgrader"]["assignment"], resources["nbgrader"]["notebook"]
-    with _as_nbgrader_errors(converter):
-        settings = read_settings(Path(converter.coursedir.root))
-        if name not in settings.assignments:
-            return None
-        assignment = Assignment(name, converter.coursedir, settings)
-    return assignment if notebook == assignment.course.id else None
+class CsvExport(CsvExportPlugin):  # type: ignore[misc]
+    """For `export`. nbgrader's own gives 0 for work that was handed in but could not be marked."""
+
+    def export(self, gradebook: Any) -> None:
+        super().export(gradebook)
+        students = unscored(gradebook)
+        for name in (set(students) | set(_settings(self.parent).assignments)) & {
+            each.name for each in gradebook.assignments
+        }:
+            stored = {each.student_id for each in gradebook.assignment_submissions(name)}
+            handed_in = Assignment(name, self.parent, BridgeSettings()).students()
+            students[name] = students.get(name, set()) | (set(handed_in) - stored)
+        path = Path(self.to or "grades.csv")
+        lines = path.read_text().split("\n")
+        for name, unmarked in students.items():
+            if unmarked:
+                self.log.warning("No score in %s for: %s", name, listed(sorted(unmarked), 50))
+                ids = "|".join(map(re.escape, unmarked))
+                theirs = re.compile(rf"^({re.escape(name)},[^,]*,[^,]*,(?:{ids}),.*)(,[^,]*){{3}},")
+                lines = [theirs.sub(r"\1,,,,", line) for line in lines]
+        write_atomically(path, "\n".join(lines).encode())
+
+
+def _settings(command: Any) -> BridgeSettings:
+    with _as_nbgrader_errors(command):
+        return read_settings(Path(command.coursedir.root))
+
+
+def _prepare_feedback(converter: Any, nb: Any, resources: Any) -> tuple[Any, Any]:
+    if resources["nbgrader"]["assignment"] in _settings(converter).assignments:
+        feedback_page.prepare(nb, resources, converter)
+    return nb, resources
 
 
 @contextmanager
@@ -87,51 +127,41 @@ def _as_nbgrader_errors(converter: Any) -> Iterator[None]:
         raise NbGraderException(message) from None
 
 
-def _without_helpers(solution: str, path: Path) -> str:
-    """For a region at the top level, nbgrader's stub would raise before anything is defined."""
-    cut = _TOP_LEVEL_REGION.sub(lambda region: cut_stub(region[0], path), solution)
-    return cut if BEGIN in cut else solution
+def _put_stubs(nb: Any, resources: Any) -> tuple[Any, Any]:
+    for cell in nb.cells:
+        cell.source = resources.get("grader_stubs", {}).get(tag_of(cell), cell.source)
+    return nb, resources
 
 
 def _autograde(converter: Any) -> None:
-    """Lets nbgrader grade the notebooks that are not ours, and marks the rest."""
-    coursedir = converter.coursedir
+    """Lets nbgrader grade the assignments that grader.toml doesn't list, and marks the rest."""
+    settings = _settings(converter)
     with _as_nbgrader_errors(converter):
-        settings = read_settings(Path(coursedir.root))
-        names = fnmatch.filter(settings.assignments, coursedir.assignment_id.rstrip("/"))
-        ours = [Assignment(name, coursedir, settings) for name in names]
-        for assignment in ours:
-            _withhold(assignment, converter)
+        names = fnmatch.filter(settings.assignments, converter.coursedir.assignment_id.rstrip("/"))
+        ours = [Assignment(name, converter, settings) for name in names]
+        folders = {
+            each.folder("submitted", student) for each in ours for student in each.students()
+        }
+        submitted = converter.assignments.items()
+        converter.assignments = {at: files for at, files in submitted if Path(at) not in folders}
         failure = None
         try:
             type(converter).convert_notebooks(converter)
         except NbGraderException as error:
             failure = error
         for assignment in ours:
-            is_wanted = fnmatch.fnmatch(assignment.course.id, coursedir.notebook_id)
-            if is_wanted and not _mark(assignment, converter, settings):
+            if assignment.students() and not _mark(assignment):
                 failure = failure or NbGraderException("Some submissions were not marked.")
     if failure:
         raise failure
 
 
-def _withhold(assignment: Assignment, converter: Any) -> None:
-    """Leaves nbgrader only the notebooks that the instructor has added beside ours."""
-    added = {path.name for path in assignment.folder("release").glob("*.ipynb")}
-    added.discard(assignment.notebook_file)
-    folders = {assignment.folder("submitted", student) for student in assignment.students()}
-    for folder in [folder for folder in converter.assignments if Path(folder) in folders]:
-        notebooks = converter.assignments.pop(folder)
-        if left := [notebook for notebook in notebooks if Path(notebook).name in added]:
-            converter.assignments[folder] = left
-
-
-def _mark(assignment: Assignment, converter: Any, settings: Settings) -> bool:
+def _mark(assignment: Assignment) -> bool:
     os.environ.update(ONE_THREAD)
-    with open_autograding(assignment, converter) as autograding:
-        outcome = autograding.run(settings.confinement(), jobs=None)
-    for text, style in outcome_lines(outcome):
+    with open_autograding(assignment) as autograding:
+        summary = autograding.run()
+    log = assignment.converter.log
+    for text, style in summary_lines(summary):
         if text:
-            levels = {"failed": converter.log.error, "mistake": converter.log.warning}
-            levels.get(style, converter.log.info)("%s", text)
-    return outcome.exit_code == 0
+            {"failed": log.error, "mistake": log.warning}.get(style, log.info)("%s", text)
+    return summary.exit_code == 0

@@ -1,54 +1,62 @@
-"""Turns a submission's result into nbgrader's terms: scores by cell, and an autograded notebook."""
+"""A submission in nbgrader's terms, as it passes from reading through marking to the gradebook."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from grader.notebooks import feedback
-from grader.notebooks.assignment import Assignment
-from grader.notebooks.hand_ins import HandIn
-from grader.notebooks.nodes import TOOLS_TAG, Node, is_test, notebook, role
-from grader.notebooks.rebuilding import rebuild
-from grader.results import SubmissionResult
-from grader.submissions.notebook.cells import test_tag
-
-SUBMITTED_AS = "grader_submitted_as"
-"""In the notebook's metadata: the name that the student gave the file, without its ending."""
-_NOT_RUN = "This cell was not run. It is to be marked by hand."
+from grader.notebooks.assignment import HandIn
+from grader.notebooks.masters import Master
+from grader.notebooks.nodes import Node
+from grader.results import ItemResult
 
 
-@dataclass(frozen=True)
+@dataclass
+class Details:
+    """What the gradebook has no column for."""
+
+    flags: list[str] = field(default_factory=list)
+    """Why a person should look at it."""
+    notes: list[str] = field(default_factory=list)
+    errors: dict[str, str] = field(default_factory=dict)
+    """By test cell, the error that cost its marks."""
+    items: list[ItemResult] = field(default_factory=list)
+    """What the suites found."""
+
+
+@dataclass
+class MarkedNotebook:
+    master: Master
+    cells: list[Node] | None = None
+    """None if it was not handed in, or is unreadable."""
+    content: bytes = b""
+    """The file as it was handed in."""
+    submitted_as: str | None = None
+    lost_answers: set[str] = field(default_factory=set)
+    unreadable: str | None = None
+    doubt: str | None = None
+    """What lies unread beside it. If it then loses a mark, it is unreadable."""
+    scores: dict[str, float] = field(default_factory=dict)
+    """By cell id. A graded cell that is not here is left to a person."""
+    untouched: set[str] = field(default_factory=set)
+    to_review: set[str] = field(default_factory=set)
+    details: Details = field(default_factory=Details)
+
+    def flag(self, reason: str, *cells: str) -> None:
+        self.to_review.update(cells)
+        if reason not in self.details.flags:
+            self.details.flags.append(reason)
+
+    def settle_doubt(self) -> None:
+        points = self.master.points
+        if self.doubt and any(score < points[tag] for tag, score in self.scores.items()):
+            self.unreadable = self.doubt
+
+
+@dataclass
 class Marked:
     hand_in: HandIn
-    result: SubmissionResult
-    scores: dict[str, float]
-    """By cell id. A graded cell that is not here is left to a person."""
-    untouched: set[str]
-
-
-def in_nbgrader_terms(
-    assignment: Assignment, hand_in: HandIn, result: SubmissionResult
-) -> tuple[Marked, Node]:
-    submitted = None if result.score is None else hand_in.notebook(assignment.course)
-    cells, untouched = rebuild(assignment.released["cells"], submitted)
-    items = {test_tag(item.id): item for item in result.items}
-    scores = dict.fromkeys(untouched, 0.0)
-    summary = []
-    for cell in filter(is_test, cells):
-        tag, points = role(cell)["grade_id"], float(role(cell)["points"])
-        if item := items.get(tag):
-            # The points are the cell's, which the instructor may have changed.
-            share = 1 if item.status == "passed" else item.score / item.max_score
-            scores[tag] = points if share >= 1 else round(points * share, 6)
-            cell["outputs"] = feedback.test_outputs(item, scores[tag], points)
-            summary.append((tag, item, scores[tag], points))
-        else:
-            cell["outputs"] = feedback.unmarked_outputs(_NOT_RUN)
-    notes = [f"Note: {note}" for note in result.notes]
-    if result.score is None:
-        notes.append(f"This submission could not be marked. {result.message}")
-    cells.insert(0, feedback.summary_cell(summary, notes))
-    metadata = assignment.released["metadata"]
-    if submitted and submitted.path.stem != assignment.course.id:
-        metadata = metadata | {SUBMITTED_AS: submitted.path.stem}
-    shown = [feedback.folded(cell) for cell in cells if role(cell).get("grade_id") != TOOLS_TAG]
-    numbered = [cell | {"id": f"cell-{number}"} for number, cell in enumerate(shown)]
-    return Marked(hand_in, result, scores, untouched), notebook(numbered, metadata)
+    notebooks: list[MarkedNotebook] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The student's own, but for notebooks."""
+    written: dict[str, bytes | None] = field(default_factory=dict)
+    """The files that cells changed. None stands for one that they deleted."""
+    failure: str | None = None
+    """The grader's own. Nothing is stored."""

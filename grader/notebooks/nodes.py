@@ -10,6 +10,8 @@ from grader.files import write_atomically
 Node = dict[str, Any]
 # The nbgrader ids of cells that a marker has no need to scroll through.
 TOOLS_TAG, LESSON_PREFIX = "grader-tools", "lesson-"
+REPORT_TAG = "grader-report"
+"""The last cell, worth nothing, in which Validate lists the failed checks."""
 
 
 def notebook(cells: list[Node], metadata: Node) -> Node:
@@ -24,10 +26,24 @@ def code_cell(text: str) -> Node:
     return markdown_cell(text) | {"cell_type": "code", "execution_count": None, "outputs": []}
 
 
+def new_cell(kind: str, text: str) -> Node:
+    return code_cell(text) if kind == "code" else markdown_cell(text) | {"cell_type": kind}
+
+
+def error_output(name: str, value: str) -> Node:
+    lines = [f"{name}: {value}"]
+    return {"output_type": "error", "ename": name, "evalue": value, "traceback": lines}
+
+
 def role(cell: Node) -> Node:
     """The cell's nbgrader metadata."""
     found: Node = cell["metadata"].get("nbgrader", {})
     return found
+
+
+def tag_of(cell: Node) -> str:
+    """Its id in nbgrader, if it has one."""
+    return str(role(cell).get("grade_id") or "")
 
 
 def is_test(cell: Node) -> bool:

@@ -7,21 +7,26 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from grader.course import Course, Exercise, Question, Quiz
+from grader.course.answers import PORTABLE
 from grader.course.course import Item
 from grader.course.lessons import Step
+from grader.course.stubs import BEGIN, END, mark_in
 from grader.errors import CourseError
 from grader.notebooks import in_kernel
 from grader.notebooks.maths import with_typeset_maths
 from grader.notebooks.nodes import (
     LESSON_PREFIX,
+    REPORT_TAG,
     TOOLS_TAG,
     Node,
     code_cell,
     markdown_cell,
     notebook,
+    role,
+    tag_of,
 )
 from grader.submissions.notebook.cells import (
     ANSWER_HEADING,
@@ -30,6 +35,7 @@ from grader.submissions.notebook.cells import (
     test_tag,
     variable,
 )
+from grader.suite.comparison import wrong_entries
 from grader.text import counted, marks
 
 _INSTRUCTIONS = """\
@@ -41,7 +47,7 @@ your own wherever you like.
 an answer earns part of its points.
 - An exercise is marked on the notebook as it stands after its answer cell, or after a whole new \
 attempt above its checks. Your code may import {packages} and the standard library, and \
-can't use files or the network.
+can't use the network.
 """
 _SETUP = """\
 # Setup: run this cell first.
@@ -64,6 +70,8 @@ if os.environ.get("NBGRADER_EXECUTION") == "autograde":
     print(reason, file=sys.__stderr__, flush=True)
     raise RuntimeError(reason)
 {more}### END HIDDEN TESTS"""
+_TOP_LEVEL_REGION = re.compile(rf"^{BEGIN}$.*?^[ \t]*{END}$", re.MULTILINE | re.DOTALL)
+_HELPERS = "# Imports and helpers of your own can go here."
 _ANSWER_FORMS = {
     "single": 'one letter, such as "a"',
     "multiple": 'the letters of all the right options, such as "a, c"',
@@ -75,13 +83,34 @@ def source_notebook(course: Course, items: Sequence[Item]) -> Node:
     cells = [
         _locked(LESSON_PREFIX + "Introduction", markdown_cell(_introduction(course, items))),
         _locked("grader-setup", code_cell(_setup(items))),
-        _checking_tools(),
+        _checking_tools(items),
     ]
     _refuse_clashing_questions(course)
     for item in items:
         cells += _quiz_cells(item) if isinstance(item, Quiz) else _exercise_cells(course, item)
+    report = code_cell(f"{TEST_HEADING}all. This cell lists those that failed.\ncheck_all()")
+    cells.append(_labelled(REPORT_TAG, report, grade=True, locked=True, points=0))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return notebook(cells, {"kernelspec": kernel, "language_info": {"name": "python"}})
+
+
+def prepare_release(cells: list[Node], course: Course) -> dict[str, str]:
+    """Before nbgrader cuts the solutions out. Gives, by cell, the stubs that it can't cut."""
+    tags = set(map(tag_of, cells))
+    if REPORT_TAG not in tags and any("with visible_checks(" in cell["source"] for cell in cells):
+        raise CourseError(
+            f"The source notebook has lost its last cell, {REPORT_TAG}, without which Validate "
+            "reports no failure: put it back."
+        )
+    for cell in (cell for cell in cells if role(cell).get("solution")):
+        # For a region at the top level, nbgrader's stub would raise before anything is defined.
+        if BEGIN in (cut := _TOP_LEVEL_REGION.sub(_HELPERS, cell["source"])):
+            cell["source"] = cut
+    return {
+        answer_tag(name): f"{ANSWER_HEADING}{name}\n{course.stub(name).strip()}"
+        for name in course.exercises
+        if not any(map(mark_in, course.solution(name).split("\n")))
+    }
 
 
 def _refuse_clashing_questions(course: Course) -> None:
@@ -113,8 +142,19 @@ def _setup(items: Sequence[Item]) -> str:
     return _SETUP.format(names=names)
 
 
-def _checking_tools() -> Node:
+def _checking_tools(items: Sequence[Item]) -> Node:
+    quizzes = (item for item in items if isinstance(item, Quiz))
+    questions = {variable(z, q): (q.kind, q.options) for z in quizzes for q in z.questions}
+    pasted = {
+        "from grader.suite.comparison import wrong_entries": inspect.getsource(wrong_entries),
+        "from grader.course.answers import assigned_values, read_written": "\n".join(
+            ["import math, re\n", *(inspect.getsource(cast(Any, each)) for each in PORTABLE)]
+        ),
+        "questions: dict[str, Any] = {}": f"questions = {questions!r}",
+    }
     definitions = inspect.getsource(in_kernel).partition("\n\n\n")[2].strip()
+    for line, source in pasted.items():
+        definitions = definitions.replace(f"    {line}", textwrap.indent(source.strip(), "    "))
     text = f"# Run this cell too: it defines the visible checks.\n{definitions}"
     cell = _locked(TOOLS_TAG, code_cell(text))
     cell["metadata"]["jupyter"] = {"source_hidden": True}
@@ -144,8 +184,8 @@ def _example_step(step: Step) -> str:
         call = ast.Call(ast.Name("check_example"), [statement[-1].value], [])
         call.args.append(ast.Name(repr(step.value)))
         return "\n".join(map(ast.unparse, [*statement[:-1], call]))
-    # nbgrader would take a bare value at the end of a test cell for its score.
-    return f"_ = {step.source}" if [type(each) for each in statement] == [ast.Expr] else step.source
+    # A string that spans lines would change when it is indented.
+    return "\n".join(map(ast.unparse, statement)) if "\n" in step.source else step.source
 
 
 def _quiz_cells(quiz: Quiz) -> Iterator[Node]:
@@ -183,7 +223,8 @@ def _entity(found: re.Match[str]) -> str:
 def _test_cell(item: Item, checks: str, hidden: str = "") -> Node:
     giver = "The answer key gives" if isinstance(item, Quiz) else "Hidden checks give"
     heading = f"{TEST_HEADING}{item.id}. {giver} the marks."
-    text = "\n".join([heading, _GUARD.format(item=item.id, more=hidden), checks])
+    body = f"with visible_checks({item.id!r}):\n{textwrap.indent(checks or 'pass', '    ')}"
+    text = "\n".join([heading, _GUARD.format(item=item.id, more=hidden), body])
     return _labelled(
         test_tag(item.id), code_cell(text), grade=True, locked=True, points=item.points
     )

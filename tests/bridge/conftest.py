@@ -5,6 +5,7 @@ import pytest
 from nbgrader.apps.api import NbGraderAPI
 
 from bridge.classroom import DUE, NAME
+from bridge.ordinary import DOUBLING, Classroom
 from grader.notebooks.config import load_nbgrader
 from grader.notebooks.creation import create_assignment
 from support import ENVIRONMENT
@@ -39,3 +40,15 @@ def root(tmp_path, tmp_path_factory, api, monkeypatch):
             gradebook.update_or_create_assignment(NAME, duedate=DUE)
     monkeypatch.chdir(shutil.copytree(model, tmp_path / "course"))
     return tmp_path / "course"
+
+
+@pytest.fixture
+def classroom(tmp_path, api, monkeypatch):
+    """Makes an ordinary nbgrader course, as the current folder."""
+
+    def made(notebooks=None, **options):
+        room = Classroom(tmp_path / "course", api, notebooks or {"one": DOUBLING}, **options)
+        monkeypatch.chdir(room.root)
+        return room
+
+    return made

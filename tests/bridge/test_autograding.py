@@ -1,10 +1,14 @@
 """The fast way: regrading, late policy, and what it must never lose or give away."""
 
+import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -17,13 +21,13 @@ from grader.errors import UsageError
 from grader.marking.marker import Marker
 from grader.notebooks.command import autograde_here
 from grader.notebooks.nodes import code_cell, load_notebook, markdown_cell, save_notebook
-from grader.notebooks.outcome import outcome_lines
-from support import BIN, ENVIRONMENT
+from grader.notebooks.summary import summary_lines
+from support import BIN, ENVIRONMENT, write_files
 
 
 def autograde(student=None, force=False):
-    outcome = autograde_here(NAME, student, 1, force, unconfined=False)
-    return outcome.exit_code, "\n".join(line.text for line in outcome_lines(outcome))
+    summary = autograde_here(NAME, student, 1, force)
+    return summary.exit_code, "\n".join(line.text for line in summary_lines(summary))
 
 
 @pytest.fixture
@@ -55,10 +59,10 @@ def test_what_it_leaves_is_what_nbgrader_expects(root, book, api):
     work = Work.released_in(root).answer(he=wrong("he")[0])
     work.add(dict(work.cell("answer-he"))).cells.remove(work.cell("test-he"))
     folder = hand_in(root, "ada", work.text())
-    (folder / "link.txt").symlink_to(root / "grader.toml")
+    (folder / "link.png").symlink_to(root / "grader.toml")
     assert autograde()[0] == 0
     assert api(root).get_autograded_students(NAME) == {"ada"}
-    assert not (root / "autograded" / "ada" / NAME / "link.txt").exists()
+    assert not (root / "autograded" / "ada" / NAME / "link.png").exists()
     autograded = nbformat.read(root / "autograded" / "ada" / NAME / FILE, 4)
     nbformat.validate(autograded)
     MetadataValidator().validate_nb(autograded)
@@ -147,13 +151,19 @@ def test_unreadable_work_has_no_mark_and_is_listed_until_it_is_marked_by_hand(ro
     assert (grade(book, "zoe").score, grade(book, "zoe").needs_manual_grade) == (10, True)
 
 
-def test_the_notebook_counts_and_a_script_beside_it_only_helps(root, book):
-    work = Work.released_in(root).answer(he="from mine import he_init").choose(q1='"c"')
-    folder = hand_in(root, "ada", work.text())
-    (folder / "mine.py").write_text(right("he"))
-    (folder / "he.py").write_text(wrong("he")[0])
-    autograde()
-    assert book.find_submission(NAME, "ada").score == 11
+def test_work_beside_the_notebook_is_marked_and_shown_or_the_notebook_has_no_score(root, book):
+    untouched = Work.released_in(root).choose(q1='"c"').text()
+    write_files(hand_in(root, "script", untouched), {"he.py": right("he")})
+    write_files(hand_in(root, "copy", untouched), {f"{NAME}-Copy1.ipynb": answered(root)})
+    write_files(hand_in(root, "packed", untouched), {"work.7z": "7z"})
+    assert autograde()[0] == 1
+    assert [book.find_submission(NAME, each).score for each in ("script", "copy")] == [11, 11]
+    shown = (root / "autograded" / "script" / NAME / FILE).read_text()
+    assert "# Marked for he: he.py" in shown
+    # In the formgrader, a link to the cell's own id would put the cursor in its score.
+    assert 'href=\\"#marks-of-test-he' in shown and 'id=\\"marks-of-test-he' in shown
+    assert grade(book, "packed").auto_score is None
+    assert book.find_submission_notebook(NAME, NAME, "packed").flagged
 
 
 def test_the_graders_own_failure_stores_nothing(root, book, monkeypatch):
@@ -169,18 +179,25 @@ def test_the_instructors_own_cells_and_points(root, book, api):
     path = root / "source" / NAME / FILE
     source = Work(load_notebook(path))
     source.cell("test-he")["metadata"]["nbgrader"]["points"] = 5
-    source.add(with_role(code_cell("assert False"), "extra"))
+    hidden = "### BEGIN HIDDEN TESTS\nassert he_init(3, 2).size == 6\n### END HIDDEN TESTS"
+    source.add(with_role(code_cell(hidden), "extra"))
+    source.add(with_role(code_cell("print(1)"), "shown", solution=True))
     source.add(with_role(markdown_cell("Because."), "essay", solution=True))
     save_notebook(path, source.notebook)
-    assert "must be marked by hand: extra" in api(root).generate_assignment(NAME)["log"]
-    work = Work.released_in(root).answer(he=right("he"))
+    assert api(root).generate_assignment(NAME)["success"]
+    work = Work.released_in(root)
     hand_in(root, "quiet", work.text())
-    work.cell("essay")["source"] = "My thoughts."
+    work.answer(he=right("he")).cell("essay")["source"] = "My *thoughts* on $x$."
+    work.cell("shown")["source"] = "he_init(1, 1).shape"
     hand_in(root, "ada", work.text())
 
-    assert "must be marked by hand: extra" in autograde()[1]
+    assert autograde()[0] == 0
     assert grade(book, "ada").score == 5
-    for tag in ("extra", "essay"):
+    assert [grade(book, student, "extra").auto_score for student in ("ada", "quiet")] == [2, 0]
+    autograded = Work(load_notebook(root / "autograded" / "ada" / NAME / FILE))
+    assert autograded.cell("shown")["outputs"][0]["data"] == {"text/plain": "(1, 1)"}
+    assert autograded.cell("essay")["source"] == "My *thoughts* on $x$."
+    for tag in ("shown", "essay"):
         left = grade(book, "ada", tag)
         assert (left.auto_score, left.needs_manual_grade) == (None, True)
     assert grade(book, "quiet", "essay").auto_score == 0
@@ -194,7 +211,7 @@ def test_an_exercise_is_dropped_after_the_marking_by_its_points(root, book, api)
     book.db.commit()
     path = root / "source" / NAME / FILE
     source = Work(load_notebook(path))
-    save_notebook(path, source.notebook | {"cells": source.cells[:-1]})
+    save_notebook(path, source.notebook | {"cells": source.cells[:-2] + source.cells[-1:]})
     assert not api(root).generate_assignment(NAME)["success"]
     with pytest.raises(UsageError, match="undo that edit"):
         autograde()
@@ -205,15 +222,13 @@ def test_an_exercise_is_dropped_after_the_marking_by_its_points(root, book, api)
     assert "he: 10 → 0 (your mark of 7 stands, though the most is 0)" in autograde()[1]
 
 
-def test_a_second_notebook_in_the_assignment_is_left_to_nbgrader(root, book, api):
+def test_a_second_notebook_in_the_assignment_is_run_confined(root, book, api):
     path = root / "source" / NAME / FILE
     second = load_notebook(path) | {"cells": [with_role(code_cell("assert True"), "own")]}
     save_notebook(path.with_name("second.ipynb"), second)
     assert api(root).generate_assignment(NAME)["success"]
     folder = hand_in(root, "ada", answered(root))
     shutil.copy(root / "release" / NAME / "second.ipynb", folder)
-    with pytest.raises(UsageError, match="use `nbgrader autograde feedforward`"):
-        autograde()
     assert api(root).autograde(NAME, "ada")["success"]
     assert book.find_submission(NAME, "ada").score == 12
     assert len(list((root / "autograded" / "ada" / NAME).glob("*.ipynb"))) == 2
@@ -256,11 +271,25 @@ def test_a_killed_run_leaves_whole_submissions_and_the_next_one_finishes(root, b
     assert sorted(path.name for path in (root / "autograded").iterdir()) == students
 
 
+def test_a_course_as_version_0_1_left_it_works_untouched(tmp_path, api, monkeypatch):
+    files = json.loads(Path(__file__).with_name("released_course.json").read_text("utf-8"))
+    with closing(sqlite3.connect(tmp_path / "gradebook.db")) as database:
+        database.executescript(files.pop("gradebook.sql"))
+    monkeypatch.chdir(write_files(tmp_path, files))
+    for force in (False, True):
+        summary = autograde_here("words", jobs=1, force=force)
+        assert (summary.changes, list(summary.unreadable)) == ([], ["cut"])
+        assert summary.scores == [4, 0]  # a mark by hand, and a late penalty
+    assert api(tmp_path).autograde("words", "ada")["success"]
+    assert api(tmp_path).generate_feedback("words", "ada")["success"]
+    assert "4 / 6" in (tmp_path / "feedback" / "ada" / "words" / "words.html").read_text()
+
+
 def test_each_misstep_gets_the_command_that_mends_it(root, tmp_path, monkeypatch):
     with pytest.raises(UsageError, match="run `nbgrader collect feedforward`"):
         autograde()
-    with pytest.raises(UsageError, match="grader marks feedforward here, not ps1"):
-        autograde_here("ps1", None, 1, False, False)
+    with pytest.raises(UsageError, match="has no assignment ps1"):
+        autograde_here("ps1")
     hand_in(root, "ada", answered(root))
     shutil.rmtree(root / "release")
     with pytest.raises(UsageError, match="run `nbgrader generate_assignment feedforward`"):
@@ -269,5 +298,5 @@ def test_each_misstep_gets_the_command_that_mends_it(root, tmp_path, monkeypatch
     with pytest.raises(UsageError, match=r"nbgrader_config\.py can't be loaded.*no_such_module"):
         autograde()
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(UsageError, match="the folder that `grader nbgrader init` set up"):
+    with pytest.raises(UsageError, match="Run this in an nbgrader course folder"):
         autograde()

@@ -62,8 +62,27 @@ def test_a_course_of_ones_own_with_every_kind_of_question(tmp_path, api):
     for tag in ("grader-setup", "grader-tools", "answer-shout", "test-shout"):
         exec(work.cell(tag)["source"].partition("# Lets one")[0], namespace)
     namespace["shout"] = lambda text: str(text).upper()
-    with pytest.raises(AssertionError, match="expected AttributeError"):
+    with pytest.raises(AssertionError, match="should raise AttributeError"):
         exec(work.cell("test-shout")["source"], namespace)
+
+
+def test_provided_files_and_written_stubs_are_released(tmp_path, api):
+    root, stub = tmp_path / "class", "def shout(text):\n    return text  # too quiet"
+    files = {"exercises/data/words.txt": "hi", "solutions/stubs/shout.py": stub}
+    files["solutions/shout.py"] = "def shout(text):\n    return text.upper()\n"
+    init(root, write_files(tmp_path / "words", WORDS | files))
+    assert api(root).generate_assignment("words")["success"]
+    assert (root / "release" / "words" / "data" / "words.txt").read_text() == "hi"
+    assert Work.released_in(root, "words").cell("answer-shout")["source"].endswith(stub)
+
+
+def test_a_reference_that_fails_when_confined_is_refused(tmp_path):
+    outside = write_files(tmp_path, {"outside.txt": ""}) / "outside.txt"
+    solution = WORDS["solutions/shout.py"].replace("return", f"open({str(outside)!r}); return")
+    course = write_files(tmp_path / "words", WORDS | {"solutions/shout.py": solution})
+    with pytest.raises(CourseError, match="shout"):
+        init(tmp_path / "class", course)
+    assert not (tmp_path / "class").exists()
 
 
 def test_a_stub_that_earns_marks_is_refused_before_anything_is_written(tmp_path):

@@ -3,12 +3,15 @@
 import copy
 import csv
 import html
+import io
 import tomllib
 
 import nbformat
 from nbclient import NotebookClient
+from nbgrader.validator import Validator
 
 from bridge.classroom import FILE, NAME, Work, hand_in, nbgrader, right, wrong
+from grader import mark
 from grader.notebooks.creation import create_assignment
 from grader.notebooks.nodes import markdown_cell, role
 from support import COURSE, grader, run_report, write_files
@@ -52,8 +55,9 @@ def test_from_init_to_export(tmp_path):
     _, report = run_report(tmp_path, ada / NAME / "mine.ipynb", "--seed", seed, *ONLY)
     (result,) = report["submissions"]
     with (root / "grades.csv").open() as stream:
-        exported = {row["student_id"]: float(row["score"]) for row in csv.DictReader(stream)}
-    assert 11 < result["score"] == exported[ada.name] == exported["plain"] < 21
+        exported = {row["student_id"]: row["score"] for row in csv.DictReader(stream)}
+    assert 11 < result["score"] == float(exported[ada.name]) == float(exported["plain"]) < 21
+    assert exported["cut"] == ""
 
     (page,) = (path.read_text() for path in (home / NAME / "feedback").glob("*/mine.html"))
     assert says in html.unescape(page)
@@ -94,7 +98,27 @@ def test_the_whole_course_validates_and_its_release_runs_in_a_kernel(tmp_path, a
     }
     unwritten = COURSE.exercises.keys() - {"activations", "he"}
     expected = {f"test-{name}": "NotImplementedError" for name in unwritten}
-    assert errors == expected | {"test-he": "AssertionError", f"test-{NAME}": "AssertionError"}
+    failed = dict.fromkeys(("test-he", f"test-{NAME}", "grader-report"), "AssertionError")
+    assert errors == expected | failed
+    assert Work(ran).cell("test-activations").outputs[0].text.startswith("✓ activations passes")
+
+
+def test_validate_fits_a_screen_gives_values_and_agrees_with_the_marker(root, api):
+    written = {"q1": '"option c"', "q2": "b", "q3": "my_choice", "q4": '"a or b"'}
+    work = Work.released_in(root).choose(**written)
+    work.answer(he="def he_init(n_in, n_out, rng=None):\n    return np.ones((n_out, n_in))")
+    folder = hand_in(root, "ada", work.text())
+    validator = Validator()
+    validator.stream = io.StringIO()
+    validator.validate_and_print(str(folder / FILE))
+    said = validator.stream.getvalue()
+    assert len(said.splitlines()) <= 24
+    said = " ".join(said.split())
+    assert "✗ he: np.array_equal(A, B) should be False, but is True" in said
+    (result,) = mark(folder / FILE, root / "courses" / NAME, only=NAME).submissions
+    read = {check.id for check in result.items[0].checks if check.passed or check.answer == "b"}
+    refused = {name for name in written if f"{NAME}_{name}: " in said}
+    assert (read, refused) == ({"q1", "q2"}, {"q3", "q4"})
 
 
 def test_without_our_config_autograde_awards_nothing_and_says_why(root, api):

@@ -1,16 +1,20 @@
 """What an autograding did, and how it is told to the instructor."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
 from grader.reports.terminal import Line
 from grader.text import counted, listed, marks, one_line
 
+_MOST_LISTED = 3
 
-class Change(NamedTuple):
+
+class MarkChange(NamedTuple):
     student: str
     what: str
     before: float | None
@@ -21,14 +25,17 @@ class Change(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class Summary:
     assignment: str
     marked: int = 0
     current: int = 0
     confined: bool = True
-    changes: list[Change] = field(default_factory=list)
+    changes: list[MarkChange] = field(default_factory=list)
     notes: list[tuple[str, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     stale_feedback: bool = False
+    export_advice: str | None = None
+    report: Path | None = None
     # The reason, by student:
     unreadable: dict[str, str] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
@@ -38,50 +45,60 @@ class Outcome:
     points: float = 0
     penalized: int = 0
     awaiting: int = 0
-    unsuited_tests: list[str] = field(default_factory=list)
+    flags: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:
         return 3 if self.failed else 1 if self.unreadable or self.refused else 0
 
 
-def outcome_lines(outcome: Outcome) -> Iterator[Line]:
-    name, scores = outcome.assignment, outcome.scores
-    current = f", {outcome.current:,} up to date" if outcome.current else ""
-    yield Line(f"{name}: {counted(outcome.marked, 'submission')} marked{current}.", "heading")
+def summary_lines(summary: Summary) -> Iterator[Line]:
+    name, scores = summary.assignment, summary.scores
+    current = f", {summary.current:,} up to date" if summary.current else ""
+    yield Line(f"{name}: {counted(summary.marked, 'submission')} marked{current}.", "heading")
     if scores:
         yield Line(
-            f"Out of {marks(outcome.points)}: mean {marks(mean(scores))}, median "
+            f"Out of {marks(summary.points)}: mean {marks(mean(scores))}, median "
             f"{marks(median(scores))}, lowest {marks(min(scores))}, highest {marks(max(scores))}."
         )
-    if outcome.penalized:
-        yield Line(f"Late penalties: {counted(outcome.penalized, 'submission')}.")
-    if outcome.awaiting:
-        yield Line(f"To review in the formgrader: {counted(outcome.awaiting, 'submission')}.")
-    if outcome.unsuited_tests:
-        yield Line(unsuited_warning(outcome.unsuited_tests), "mistake")
-    if not outcome.confined:
+    if summary.penalized:
+        yield Line(f"Late penalties: {counted(summary.penalized, 'submission')}.")
+    if summary.awaiting:
+        yield Line(f"To review in the formgrader: {counted(summary.awaiting, 'submission')}.")
+    yield from (Line(warning, "mistake") for warning in summary.warnings)
+    if not summary.confined:
         yield Line("The submitted code ran without confinement.", "failed")
-    yield from _section("Marks that changed", [(c.student, _change(c)) for c in outcome.changes])
-    yield from _section("Notes", outcome.notes)
+    yield from _section("Marks that changed", [(c.student, _change(c)) for c in summary.changes])
+    yield from _section("Notes", _grouped(summary.notes))
+    yield from _section("Flagged in the formgrader", _grouped(summary.flags))
     yield from _section(
-        "Unreadable, so not marked (mend the file or mark it by hand: an export shows a missing "
-        "mark as 0)",
-        list(outcome.unreadable.items()),
+        "Unreadable, so not marked (mend the file, or mark it by hand)",
+        list(summary.unreadable.items()),
         is_problem=True,
     )
-    unsaved = [*outcome.refused.items(), *outcome.failed.items()]
+    unsaved = [*summary.refused.items(), *summary.failed.items()]
     yield from _section("Not marked, and tried again on the next run", unsaved, is_problem=True)
-    if outcome.stale_feedback:
-        yield Line("")
-        yield Line(f"Some feedback is out of date: nbgrader generate_feedback {name} --force")
+    closing = [
+        summary.export_advice,
+        summary.stale_feedback
+        and f"Some feedback is out of date: nbgrader generate_feedback {name} --force",
+        summary.report and f"The class report: {summary.report}",
+    ]
+    if lines := [Line(text) for text in closing if text]:
+        yield from (Line(""), *lines)
 
 
-def unsuited_warning(tags: list[str]) -> str:
-    return (
-        f"Test cells that you added are not run, and must be marked by hand: {listed(tags)}. "
-        "To have one marked for you, move its check into the exercise's suite."
-    )
+def _grouped(rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """What many students share takes one line."""
+    students = defaultdict(list)
+    for student, text in sorted(rows):
+        students[text].append(student)
+    few = [(student, text) for student, text in rows if len(students[text]) <= _MOST_LISTED]
+    return few + [
+        (counted(len(names), "student"), f"{text} ({listed(names, _MOST_LISTED)})")
+        for text, names in students.items()
+        if len(names) > _MOST_LISTED
+    ]
 
 
 def _section(title: str, rows: list[tuple[str, str]], is_problem: bool = False) -> Iterator[Line]:
@@ -94,7 +111,7 @@ def _section(title: str, rows: list[tuple[str, str]], is_problem: bool = False) 
         yield Line(one_line(f"  {student:{width}}  {text}"), "failed" if is_problem else "")
 
 
-def _change(change: Change) -> str:
+def _change(change: MarkChange) -> str:
     before, after = ("none" if n is None else marks(n) for n in (change.before, change.after))
     moved = f"{change.what}: {before} → {after}"
     if change.manual is None:

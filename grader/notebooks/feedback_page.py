@@ -1,0 +1,134 @@
+"""The page that `generate_feedback` writes: a table of marks on top, and no hidden test."""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from typing import Any
+
+from nbconvert.filters import strip_ansi
+from nbgrader.preprocessors import ClearHiddenTests
+
+from grader.notebooks.feedback import OURS, is_answer, kind_of, out_of, row, table
+from grader.notebooks.nodes import Node, is_test, role, tag_of
+from grader.text import listed, marks, shortened
+
+_CONTENTS = re.compile(r'<div id="toc">.*?</div>', re.DOTALL)
+_DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
+_FRAME = re.compile(r"\s*(?:Cell In\s*\[|File |<ipython-input)")
+_LINE_NUMBER = re.compile(r"^[\s>-]*\d+ ")
+_SHORTEST_QUOTE = 12
+"""A shorter line of a test is left out only where it stands alone."""
+
+
+def prepare(notebook: Any, resources: Any, converter: Any) -> None:
+    """After nbgrader has put the gradebook's marks and comments into the cells."""
+    cells = notebook.cells = [cell for cell in notebook.cells if kind_of(cell) != "marks"]
+    _hide_tests(cells, ClearHiddenTests(parent=converter))
+    for cell in cells:
+        if role(cell).get("comment") == "No response." and "points" not in role(cell):
+            role(cell)["comment"] = None  # the test below it says so
+    resources["grader_marks"] = _marks_table(cells, resources["nbgrader"])
+    resources["grader_unmarked"] = any(kind_of(cell) == "blank" for cell in cells) and not any(
+        role(cell).get("score") for cell in cells
+    )
+
+
+def finish(page: str, resources: Any) -> str:
+    """Puts the table in place of nbgrader's list of nameless links."""
+    if resources["grader_unmarked"]:
+        page = re.sub(r"\(Score: [^)<]*\)</h4>", "(not marked)</h4>", page, count=1)
+        return _CONTENTS.sub("", page, count=1)
+    return _CONTENTS.sub(lambda _: resources["grader_marks"], page, count=1)
+
+
+def _marks_table(cells: list[Node], totals: Node) -> str:
+    rows, comments, heading = [], list[str](), ""
+    for cell in cells:
+        labels, tag, ours = role(cell), tag_of(cell), cell["metadata"].get(OURS, {})
+        if cell["cell_type"] == "markdown" and not is_answer(cell):
+            heading = [heading, *re.findall(r"^#+ +(.+)", cell["source"], re.MULTILINE)][-1]
+        if labels.get("comment"):
+            comments.append(f"<br><i>{escape(labels['comment'])}</i>")
+        if "points" not in labels:
+            continue
+        score, points = labels["score"], labels["points"]
+        named = f"{shortened(heading.strip(' #*'), 80)} ({tag})" if heading else tag
+        anchor = tag if labels["grade"] else f"comment-{tag}"
+        text = f'<a href="#{escape(anchor)}">{escape(ours.get("title", named))}</a>'
+        if is_test(cell) and ours.get("score", score) != score:
+            text += f" (set by your marker; the automatic mark was {marks(ours['score'])})"
+        status = "passed" if score >= points else "failed"
+        rows.append(row(status, text + "".join(comments), out_of(score, points)))
+        comments.clear()
+    if comments:
+        rows.append(row("", "Other comments" + "".join(comments), ""))
+    if totals["late_penalty"]:
+        rows.append(row("", "Late penalty", f"−{marks(totals['late_penalty'])}"))
+    rows.append(row("", "<b>Total</b>", f"<b>{out_of(totals['score'], totals['max_score'])}</b>"))
+    return f'<div id="toc">{table(rows)}</div>'
+
+
+def _hide_tests(cells: list[Node], clearer: Any) -> None:
+    clearer.enforce_metadata = False
+    hidden: dict[str, set[str]] = {}
+    for cell in cells:
+        if is_test(cell) and cell["cell_type"] == "code":
+            before = _lines(cell["source"])
+            clearer.preprocess_cell(cell, {}, 0)
+            if lines := before - _lines(cell["source"]):
+                hidden[tag_of(cell)] = lines
+                cell["source"] = (
+                    f"{cell['source'].rstrip()}\n# Hidden tests are not shown.".lstrip()
+                )
+    shown = {line for cell in cells if is_test(cell) for line in _lines(cell["source"])}
+    secret = set().union(*hidden.values()) - shown
+    answers = "\n".join(cell["source"] for cell in cells if is_answer(cell))
+    names = {function or variable for function, variable in _DEFINED.findall(answers)}
+    for cell in cells if secret else ():
+        for output in cell.get("outputs", ()):
+            _censor(output, secret, names)
+
+
+def _lines(text: str) -> set[str]:
+    return set(filter(None, map(str.strip, text.splitlines())))
+
+
+def _censor(output: Node, secret: set[str], names: set[str]) -> None:
+    """A student's code can read the test that calls it, so all that it prints is filtered."""
+    if "traceback" in output:
+        output["traceback"] = list(_censored_traceback(output["traceback"], secret, names))
+        output["evalue"] = _without(output["evalue"], secret)
+    elif "text" in output:
+        output["text"] = _without(output["text"], secret)
+    elif any(_quoted(text, secret) for text in output["data"].values() if isinstance(text, str)):
+        output["data"] = {"text/plain": _without(output["data"].get("text/plain", ""), secret)}
+
+
+def _censored_traceback(entries: list[str], secret: set[str], names: set[str]) -> Iterator[str]:
+    for entry in map(strip_ansi, entries):
+        if (quoted := _quoted(entry, secret)) and _FRAME.match(entry):
+            tested = sorted(names.intersection(re.findall(r"\w+", " ".join(quoted))))
+            yield f"  In a hidden test{f' of {listed(tested)}' if tested else ''}"
+        else:
+            yield _without(entry, secret)
+
+
+def _quoted(text: str, secret: set[str]) -> list[str]:
+    lines = {each for line in _lines(text) for each in (line, _LINE_NUMBER.sub("", line).strip())}
+    return [
+        line
+        for line in secret
+        if line in lines
+        or (len(line) >= _SHORTEST_QUOTE and any(form in text for form in _spellings(line)))
+    ]
+
+
+def _spellings(line: str) -> set[str]:
+    """As `print`, `repr` and HTML give it."""
+    return {line, repr(line)[1:-1], repr(f"{line}\"'")[1:-4], escape(line), escape(line, False)}
+
+
+def _without(text: str, secret: set[str]) -> str:
+    if not (quoted := set(_quoted(text, secret))):
+        return text
+    return "\n".join("[a hidden test]" if _quoted(x, quoted) else x for x in text.split("\n"))

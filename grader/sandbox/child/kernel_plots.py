@@ -1,0 +1,72 @@
+"""Shows a figure after drawing it once. matplotlib lays it out three times to trim its margins."""
+
+import base64
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from IPython.core import pylabtools
+
+_MARGIN_INCHES = 1
+_KEPT_INCHES = 0.1
+_print_figure = pylabtools.print_figure
+
+
+def install() -> None:
+    pylabtools.print_figure = print_figure
+
+
+def print_figure(
+    fig: Any, fmt: str = "png", bbox_inches: Any = "tight", base64: bool = False, **kwargs: Any
+) -> Any:
+    """As IPython's, which takes over in any case that is not the usual one."""
+    if (fmt, bbox_inches, base64) == ("png", "tight", True) and fig.axes and not kwargs:
+        with suppress(Exception):
+            if picture := _trimmed(fig):
+                return picture
+    return _print_figure(fig, fmt, bbox_inches, base64, **kwargs)  # type: ignore[no-untyped-call]
+
+
+def _trimmed(figure: Any) -> str | None:
+    """Drawn with a margin, and cut down to what is not background. None if it needs more room."""
+    import numpy as np
+    from PIL import Image
+
+    figure.canvas.print_figure(
+        io.BytesIO(),
+        format="rgba",
+        dpi=figure.dpi,
+        facecolor=figure.get_facecolor(),
+        edgecolor=figure.get_edgecolor(),
+        bbox_inches=figure.bbox_inches.padded(_MARGIN_INCHES),
+    )
+    renderer = figure.canvas.renderer
+    pixels = np.asarray(renderer.buffer_rgba())
+    colours = pixels.view(np.uint32)[..., 0]
+    drawn = colours != colours[0, 0]
+    rows, columns = (np.flatnonzero(drawn.any(axis=axis)) for axis in (1, 0))
+    kept = round(_KEPT_INCHES * figure.dpi)
+    top, left, bottom, right = (
+        rows[0] - kept,
+        columns[0] - kept,
+        rows[-1] + kept,
+        columns[-1] + kept,
+    )
+    if min(top, left) < 0 or bottom >= drawn.shape[0] or right >= drawn.shape[1]:
+        return None
+    room = figure.bbox.padded(_MARGIN_INCHES * figure.dpi)
+    boxes = (part.get_window_extent(renderer) for part in _free_parts(figure))
+    if not all(room.contains(*box.min) and room.contains(*box.max) for box in boxes):
+        return None
+    file = io.BytesIO()
+    Image.fromarray(pixels[top : bottom + 1, left : right + 1]).save(file, "png", compress_level=1)
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _free_parts(figure: Any) -> Iterator[Any]:
+    """What may have been put anywhere, even wholly beyond the margin."""
+    yield from (*figure.legends, *figure.texts, *figure.artists)
+    for axes in figure.axes:
+        legend = axes.get_legend()
+        yield from (axes, *axes.texts, *axes.artists, *axes.tables, *([legend] if legend else []))
