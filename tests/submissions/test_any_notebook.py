@@ -1,7 +1,9 @@
-"""Notebook recovery, on notebooks that are damaged at random."""
+"""Notebooks, and the files beside them, that are damaged at random."""
 
 import copy
 import json
+import random
+from pathlib import PurePosixPath
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +11,8 @@ from hypothesis import strategies as st
 
 from bridge.classroom import NAME, Work, right
 from grader.notebooks.source import source_notebook
-from grader.submissions import read_submission
+from grader.submissions import from_files, read_submission
+from grader.submissions.files import File
 from support import COURSE
 
 EXERCISES = ["activations", "forward", "he"]
@@ -61,3 +64,25 @@ def test_any_field_may_hold_anything(read, data):
         holder[data.draw(st.sampled_from(sorted(holder)))] = data.draw(junk)
     submission = read(notebook)
     assert bool(submission.unreadable) != bool(submission.modules or submission.answers)
+
+
+PIECES = [*"\n\n\n\n \t\"'\\#%!?()[]{}=:;,./*x\xa0\f", "    ", "'''", "..", ".py", "-i ", "he"]
+PIECES += ["%%time", "%time ", "%run ", "%%writefile ", "# In[1]:", "# %%", ">>> ", "In [1]: "]
+PIECES += ["def he_init():", "def relu(", "pass", "from ", "import ", "get_ipython()", ".system("]
+PIECES += ["get_ipython().run_cell_magic(", "'time', '', ", "feedforward_q1", "q1", "c", "1"]
+NAMES = ["he.py", "a/he.py", "x.py", "x/__init__.py", "answers.toml", "a.txt", "a.html", "a.docx"]
+
+
+def test_no_text_in_any_file_or_cell_crashes_the_reader():
+    rng = random.Random(0)
+
+    def text():
+        return "".join(rng.choices(PIECES, k=rng.randrange(14)))
+
+    for _ in range(400):
+        cells = [{"cell_type": "code", "source": text()} for _ in range(5)]
+        texts = {name: text() for name in rng.sample(NAMES, 3)}
+        texts["a.ipynb"] = json.dumps({"cells": cells})
+        files = [File(PurePosixPath(n), lambda _, t=t: t.encode()) for n, t in texts.items()]
+        found = from_files(files, COURSE, "ada")
+        assert bool(found.unreadable) != bool(found.modules or found.answers is not None)
