@@ -15,9 +15,9 @@ from grader.course import load_course as read_course
 from grader.errors import UsageError
 from grader.lms.handins import AttemptPolicy, Cohort, Layout
 from grader.lms.named import named_cohort
-from grader.marking.runs import Run, fresh_seed, open_marker, share_out
+from grader.marking.runs import fresh_seed, open_marker, share_out, versions
 from grader.reports.withholding import without_right_answers
-from grader.results import Report, SubmissionResult
+from grader.results import REPORT_FORMAT, Report, SubmissionResult, total_marks
 from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
 
@@ -151,7 +151,7 @@ class WarmMarker:
         pools = sys.modules.get("multiprocessing")
         if pools and pools.current_process().daemon:  # another pool's worker may have none itself
             count = 1
-        yield from share_out(self._warm(), perform, submissions, count, self._run(seed).lost, jobs)
+        yield from share_out(self._warm(), perform, submissions, count, self.lost, jobs)
 
     def sandbox(self) -> str | None:
         """How code is confined here, or None if it is not."""
@@ -159,10 +159,13 @@ class WarmMarker:
 
     def report(self, seed: int, results: Iterable[SubmissionResult]) -> Report:
         method = self.sandbox()
-        return replace(self._run(seed).report(results), confined=bool(method), confinement=method)
+        head = REPORT_FORMAT, self.course.id, self.course.hash, seed, bool(method), versions()
+        return Report(*head, tuple(results), confinement=method)
 
-    def _run(self, seed: int) -> Run:
-        return Run(self.course, self.only, seed, self._confinement)
+    def lost(self, submission: Submission) -> SubmissionResult:
+        reason = "The grader failed, and gave no mark: its worker died on every try."
+        most = total_marks(item.points for item in self.items)
+        return SubmissionResult(submission.id, "grader_error", None, most, (), reason)
 
     def _warm(self) -> "Marker":
         if self._is_closed:

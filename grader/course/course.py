@@ -51,6 +51,7 @@ class Course:
         self.exercises = {exercise.id: exercise for exercise in self.manifest.exercise}
         self.limits = Limits(**vars(self.manifest.limits))
         self._stubs: dict[str, str] = {}
+        self._mistakes: dict[str, MistakeFile] = {}
 
     @cached_property
     def quizzes(self) -> dict[str, Quiz]:
@@ -221,8 +222,12 @@ class Course:
         return digest.hexdigest()
 
     def _mistake_file(self, exercise: str) -> MistakeFile:
-        path = self.mistakes_path(exercise)
-        return read_model(path, MistakeFile) if path.exists() else MistakeFile()
+        if exercise not in self._mistakes:
+            path = self.mistakes_path(exercise)
+            self._mistakes[exercise] = (
+                read_model(path, MistakeFile) if path.exists() else MistakeFile()
+            )
+        return self._mistakes[exercise]
 
     def _read_quiz(self, name: str, points: float) -> Quiz:
         path = self.root / "quizzes" / f"{name}.toml"

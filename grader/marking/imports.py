@@ -1,6 +1,7 @@
 """What `import` means while a suite runs: its helpers, the provided modules, and the learner's."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
@@ -39,6 +40,7 @@ class Finder:
         names = {*self._files.files, *self._exercises, *self._packages}
         shadowed = {name: sys.modules.pop(name) for name in names & sys.modules.keys()}
         import_path = sys.path[:]
+        self._folder, self._thread = Path.cwd(), threading.current_thread()
         sys.modules.update(self.modules)
         sys.meta_path.insert(0, self)
         try:
@@ -55,9 +57,11 @@ class Finder:
             sys.modules.pop(name, None)
 
     def find_spec(self, name: str, *search: object, **more: object) -> ModuleSpec | None:
+        if threading.current_thread() is threading.main_thread() is not self._thread:
+            return None  # the app goes on importing while it marks
         # Tests often add "." to the path, where the learner's code can now write.
-        here = Path.cwd()
-        sys.path[:] = [entry for entry in sys.path if not (here / entry).is_relative_to(here)]
+        folder = self._folder
+        sys.path[:] = [entry for entry in sys.path if not (folder / entry).is_relative_to(folder)]
         spec = self._files.find_spec(name)
         if name in self._exercises or (name in self._packages and not spec):
             spec = ModuleSpec(name, self, is_package=name in self._packages)  # type: ignore[arg-type]

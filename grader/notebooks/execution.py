@@ -15,13 +15,13 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from grader.errors import UsageError
 from grader.marking.launching import TRIES, sandbox_errors
 from grader.notebooks.assignment import read_or_skip
+from grader.sandbox.framing import HEADER
 from grader.sandbox.limits import Interference, Limits, Stopped, TimedOut
 from grader.sandbox.parent.folder import Folder
 from grader.sandbox.parent.launch import Launcher, start_launcher
 from grader.sandbox.parent.meter import Meter
 from grader.sandbox.parent.process import GARBLED, Process
 from grader.sandbox.settings import Settings
-from grader.sandbox.wire import HEADER
 from grader.submissions import Unreadable
 from grader.submissions.files import folder_files
 

@@ -4,8 +4,8 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -14,7 +14,7 @@ from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 
 from grader.errors import UsageError
 from grader.marking.capacity import default_jobs
-from grader.marking.pool import run_tasks
+from grader.marking.runs import share_among
 from grader.notebooks.assignment import Assignment
 from grader.notebooks.execution import Execution, Runner, Setup, Task, open_on_worker
 from grader.notebooks.marked import Marked
@@ -93,7 +93,8 @@ class KernelMarking:
         if cluster:
             results = self._on_cluster(cluster, runner.setup, tasks(), jobs)
         else:
-            results = _on_this_machine(runner, tasks(), count, jobs)
+            jobs = jobs or default_jobs(runner.setup.sandbox.limits.memory_mib // 2)
+            results = share_among(runner, Runner.run, tasks(), count, _lost, jobs)
         with closing(results):
             for position, execution in results:
                 yield self._finish(waiting.pop(position), execution)
@@ -139,22 +140,6 @@ class KernelMarking:
         files = {name: path.read_bytes() for name, path in setup.files.items()}
         opening = partial(open_on_worker, setup, *self._rehearsal.trial())
         return run_on_cluster(address, files, opening, tasks, _lost, jobs)
-
-
-def _on_this_machine(
-    runner: Runner, tasks: Iterable[Task], count: int, jobs: int | None
-) -> Generator[tuple[int, Execution], None, None]:
-    if count <= 1 or not hasattr(os, "fork"):
-        yield from enumerate(map(runner.run, tasks))
-        return
-
-    @contextmanager
-    def setup() -> Iterator[Callable[[Task], Execution]]:
-        with runner.branch() as own:
-            yield own.run
-
-    jobs = min(count, jobs or default_jobs(runner.setup.sandbox.limits.memory_mib // 2))
-    yield from run_tasks(tasks, setup, jobs, _lost)
 
 
 def _lost(task: Task) -> Execution:

@@ -10,6 +10,7 @@ import numpy as np
 
 from grader.sandbox.limits import MAX_PRINTED_BYTES
 from grader.sandbox.protocol import Printed
+from grader.sandbox.wire import SCALARS
 
 MAX_NOTES = 20
 NO_RESULT: Any = object()
@@ -98,10 +99,10 @@ class Transcript:
 
 def copied(value: Any) -> Any:
     """`deepcopy`, with a short cut for the usual lists of arrays. Stand-ins stay themselves."""
+    if type(value) is np.ndarray:
+        return value.copy()
     if type(value) in (list, tuple):
         return type(value)(map(copied, value))
     if type(value) is dict:
         return {key: copied(item) for key, item in value.items()}
-    if hasattr(type(value), "_remote_"):
-        return value
-    return value.copy() if type(value) is np.ndarray else deepcopy(value)
+    return value if type(value) in SCALARS or hasattr(type(value), "_remote_") else deepcopy(value)

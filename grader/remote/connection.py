@@ -8,12 +8,13 @@ from typing import Any
 from grader.remote.classes import RemoteClass
 from grader.remote.objects import Objects
 from grader.sandbox.channel import Channel
+from grader.sandbox.framing import WireError
 from grader.sandbox.limits import Overrun, Stopped
 from grader.sandbox.parent.folder import Folder
 from grader.sandbox.parent.launch import Launcher
 from grader.sandbox.parent.process import GARBLED, Process
 from grader.sandbox.protocol import RECORDS
-from grader.sandbox.wire import Codec, WireError
+from grader.sandbox.wire import Codec
 
 MAX_REQUESTS = 100_000
 MAX_RECEIVED_BYTES = 96 * 2**20

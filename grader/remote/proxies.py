@@ -16,6 +16,7 @@ from grader.remote.failure import Failure
 from grader.remote.standins import (
     QUESTIONS,
     Remote,
+    RemoteType,
     RemoteValue,
     Rules,
     StandIn,
@@ -144,7 +145,7 @@ class Method(Proxy):
     __call__ = _call
 
 
-class Mirror(type):
+class Mirror(RemoteType):
     """The class of each class that stands for one of the learner's."""
 
     def __new__(cls, name: str, *definition: Any, **options: Any) -> "Mirror":

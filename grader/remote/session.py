@@ -18,6 +18,7 @@ from grader.remote.objects import Objects
 from grader.remote.precedent import Precedent, Site, site_of
 from grader.remote.standins import NO_DATA, Remote, RemoteValue, Rules, remote_of
 from grader.remote.surroundings import Surroundings, handed_over, replay
+from grader.sandbox.framing import WireError
 from grader.sandbox.generators import set_generator_states
 from grader.sandbox.limits import Interference, Limits, Overrun, Stopped
 from grader.sandbox.loader import Place
@@ -25,7 +26,7 @@ from grader.sandbox.parent.meter import Meter
 from grader.sandbox.parent.process import GARBLED
 from grader.sandbox.protocol import Frame, Printed, Raised, Reply, Request, Statement, Stuck
 from grader.sandbox.source import Modules, within_reach
-from grader.sandbox.wire import WireError, value_type
+from grader.sandbox.wire import value_type
 
 MAX_OVERRUNS = 2
 MAX_AVOIDED = 8

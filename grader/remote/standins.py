@@ -75,12 +75,17 @@ class Remote:
 
 
 def remote_of(value: object) -> Remote | None:
-    return value._remote_ if hasattr(type(value), "_remote_") else None  # type: ignore[attr-defined]
+    is_remote = issubclass(type(value), (RemoteValue, RemoteType))  # `isinstance` can be fooled
+    return value._remote_ if is_remote else None  # type: ignore[attr-defined]
 
 
 def is_probe(name: str) -> bool:
     """NumPy, pytest and others look for protocols by these names."""
     return name.startswith(_PROBES) or name in ("pytestmark", "_is_coroutine_marker")
+
+
+class RemoteType(type):
+    """Of the classes that stand for the learner's."""
 
 
 class RemoteValue:

@@ -86,7 +86,7 @@ class ClusterMarker(WarmMarker):
         self, submissions: Iterable[Submission], count: int, seed: int, jobs: int | None
     ) -> Generator[tuple[int, SubmissionResult], None, None]:
         def lost(submission: Submission) -> tuple[SubmissionResult, set[str | None]]:
-            return self._run(seed).lost(submission), set()
+            return self.lost(submission), set()
 
         unconfined = self._confinement is not Confinement.REQUIRED
         setup = partial(_marking, self.only, seed, unconfined=unconfined)

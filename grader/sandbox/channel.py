@@ -10,8 +10,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from grader.sandbox.framing import WireError
 from grader.sandbox.values import ValueType, checked
-from grader.sandbox.wire import Codec, Encoder, WireError, value_type
+from grader.sandbox.wire import Codec, Encoder, value_type
 
 MAX_SHARED = 1000
 """Each costs time in every message. Those nested beyond it are copied with what holds them."""
@@ -43,6 +44,12 @@ class Channel:
             table.clear()
 
     def pack(self, body: object, *, shared: bool = False) -> bytes:
+        if not (shared or self._values or self._dropped):
+            encoder = Encoder(self.codec)
+            tree = encoder.tree(body, 0)
+            message = encoder.message([self.introductions, (), tree, ()])
+            self.introductions = []
+            return message
         unheld = [n for n in self._values if sys.getrefcount(self._values[n]) <= _UNHELD]
         changed = [n for n in self._values if self._encoding(n) != self._encodings[n]]
         encoder, known = Encoder(self.codec), len(self._values)

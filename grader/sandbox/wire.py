@@ -1,13 +1,11 @@
 """The format in which values cross between the two sides.
 
-A message is two lengths, a JSON tree, and the raw bytes that the tree mentions. JSON's own values
-stand for themselves. Any other is a one-key object such as {"tuple": [...]}, which holds the parts
-that its row in the table of value types gives. Decoding trusts nothing.
+JSON's own values stand for themselves. Any other is a one-key object such as {"tuple": [...]},
+which holds the parts that its row in the table of value types gives. Decoding trusts nothing.
 """
 
 import json
 import keyword
-import struct
 from array import array
 from collections import namedtuple
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
@@ -17,38 +15,23 @@ from typing import Any
 
 import numpy as np
 
+from grader.sandbox.framing import HEADER, MAX_TREE_BYTES, WireError, check_sizes, message_size
 from grader.sandbox.library_values import LIBRARIES
 from grader.sandbox.values import VALUE_TYPES, Inexact, ValueType, checked
 
-HEADER = struct.Struct("<II")
-MAX_TREE_BYTES = 4 * 2**20
-MAX_ARRAY_BYTES = 32 * 2**20
 MAX_DEPTH = 64
 MAX_INT_BITS = 2**17
 MAX_NAMED_TUPLES = 64
 
 SCALARS = frozenset({type(None), bool, int, float, str})
 _PACKED = {float: "floats", np.float64: "np.floats"}
+_NUMERIC = {np.dtype(code): np.dtype(code).str for code in "?bhiqBHIQefdFD"}
+_DTYPES = {code: np.dtype(code) for code in _NUMERIC.values()}
 _ROWS = {row.kind: row for row in VALUE_TYPES}
 _TUPLE_MEMBERS = {*vars(namedtuple("T", [])), "__annotations__", "__orig_bases__"}
 _TUPLE_MEMBERS |= {"__firstlineno__", "__static_attributes__", "__annotate_func__"}
 _TUPLE_MEMBERS |= {"__annotations_cache__", "__classdictcell__"}
-_TOO_LARGE = (
-    f"is too large (the limit is {MAX_ARRAY_BYTES // 2**20} MiB of arrays "
-    f"and {MAX_TREE_BYTES // 2**20} MiB of other data)"
-)
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
-
-class WireError(Exception):
-    """A value that can't be sent, or bytes that are no message."""
-
-
-def message_size(header: bytes | bytearray) -> int:
-    """The length of the whole message that starts with these bytes."""
-    tree_bytes, array_bytes = HEADER.unpack_from(header)
-    _check_sizes(tree_bytes, array_bytes)
-    return int(HEADER.size + tree_bytes + array_bytes)
 
 
 def value_type(kind: type, packages: Collection[str] = LIBRARIES) -> ValueType | None:
@@ -107,12 +90,14 @@ class Codec:
         self._unread = memoryview(b"")
         self.readers: dict[str, Callable[..., Any]] = {
             "bytes": lambda count: bytes(self._take(count)),
+            "numbers": self._numbers,
             "floats": lambda count: self._take(8 * count).cast("d").tolist(),
             "np.floats": lambda count: list(np.frombuffer(self._take(8 * count))),
             "int": lambda digits: int(checked(digits, lambda _: len(digits) <= _MAX_DIGITS), 16),
             "namedtuple": self._named_tuple,
             "remote": resolve,
         }
+        self._from_json = json.JSONDecoder(object_hook=self._value).decode
 
     def encode(self, value: object) -> bytes:
         encoder = Encoder(self)
@@ -124,7 +109,7 @@ class Codec:
                 raise WireError("is cut short")
             tree_end = HEADER.size + HEADER.unpack_from(message)[0]
             self._unread = memoryview(message)[tree_end:]
-            return json.loads(message[HEADER.size : tree_end].decode(), object_hook=self._value)
+            return self._from_json(message[HEADER.size : tree_end].decode())
         except Exception as error:  # libraries refuse bad parts in many ways
             raise WireError("is not in the grader's format") from error
         finally:
@@ -140,6 +125,12 @@ class Codec:
         ):
             self._named_tuples[names] = kind
         return self._named_tuples.get(names) is kind
+
+    def _numbers(self, code: str, *shape: int) -> Any:
+        # This allocates nothing, and NumPy refuses a shape that the bytes do not fill.
+        view = np.ndarray(shape, _DTYPES[code], self._unread)
+        self._take(view.nbytes or -1)  # an empty array goes by its row, which looks at its shape
+        return view.copy()
 
     def _named_tuple(self, names: list[str], *items: Any) -> Any:
         key = tuple(names)
@@ -198,7 +189,7 @@ class Encoder:
             text = _to_json(tree).encode()
         except ValueError:  # Python prints no more than 4,300 digits
             text = _to_json(_with_hex_ints(tree)).encode()
-        _check_sizes(len(text), self._array_bytes)
+        check_sizes(len(text), self._array_bytes)
         return b"".join([HEADER.pack(len(text), self._array_bytes), text, *self._arrays])
 
     def tree(self, value: Any, depth: int) -> Any:
@@ -226,6 +217,9 @@ class Encoder:
     def content(self, value: Any, row: ValueType, depth: int) -> Any:
         if row.kind is list:
             return self._list(value, depth)
+        if row.kind is np.ndarray and value.size and (code := _NUMERIC.get(value.dtype)):
+            self._add_bytes(value.tobytes())  # the commonest value, by a shorter way than its row's
+            return {"numbers": [code, *value.shape]}
         if row.parts is None:
             return {row.tag: self.trees(row.split(value), depth)}
         # Parts are made for the crossing, so none is shared, and none may stay behind.
@@ -243,7 +237,7 @@ class Encoder:
     def trees(self, items: Sequence[Any], depth: int) -> list[Any]:
         self._items += len(items)
         if self._items > MAX_TREE_BYTES:
-            raise WireError(_TOO_LARGE)
+            check_sizes(self._items, 0)
         return [item if type(item) in SCALARS else self.tree(item, depth + 1) for item in items]
 
     def _list(self, items: list[Any], depth: int) -> Any:
@@ -254,7 +248,7 @@ class Encoder:
 
     def _add_bytes(self, content: bytes) -> int:
         self._array_bytes += len(content)
-        _check_sizes(0, self._array_bytes)
+        check_sizes(0, self._array_bytes)
         self._arrays.append(content)
         return len(content)
 
@@ -267,8 +261,3 @@ def _with_hex_ints(tree: Any) -> Any:
     if type(tree) is int and tree.bit_length() > MAX_INT_BITS:
         raise WireError(f"holds an integer of more than {MAX_INT_BITS:,} bits")
     return {"int": [hex(tree)]} if type(tree) is int and tree.bit_length() > 2048 else tree
-
-
-def _check_sizes(tree_bytes: int, array_bytes: int) -> None:
-    if tree_bytes > MAX_TREE_BYTES or array_bytes > MAX_ARRAY_BYTES:
-        raise WireError(_TOO_LARGE)

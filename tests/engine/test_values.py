@@ -21,9 +21,10 @@ from scipy import sparse
 
 from grader.remote.display import show
 from grader.sandbox.channel import Channel
+from grader.sandbox.framing import WireError
 from grader.sandbox.library_values import LIBRARIES
 from grader.sandbox.values import VALUE_TYPES
-from grader.sandbox.wire import Codec, WireError
+from grader.sandbox.wire import Codec
 from grader.suite import difference, kind_of
 
 Point = c.namedtuple("Point", "x y")
@@ -67,7 +68,7 @@ values = st.recursive(
     max_leaves=8,
 )
 TAGS = [row.tag for row in (*VALUE_TYPES, *LIBRARIES["pandas"](), *LIBRARIES["scipy"]())]
-TAGS += ["bytes", "floats", "np.floats", "int", "namedtuple", "new", "same", "other"]
+TAGS += ["numbers", "bytes", "floats", "np.floats", "int", "namedtuple", "new", "same", "other"]
 trees = st.recursive(
     st.none() | st.integers() | st.integers(-1, 9) | st.floats() | st.sampled_from(["<f8", "O"]),
     lambda inner: (
@@ -210,6 +211,8 @@ def doubling(levels):
         ({"ndarray": ["<f8", {"bytes": [0]}, 2**24, 0]}, b""),
         ({"ndarray": ["|O8", {"bytes": [8]}, 1]}, bytes(8)),
         ({"ndarray": ["<U1", {"bytes": [4]}, 1]}, b"\xff" * 4),
+        ({"numbers": ["<f8", 2**24, 0]}, b""),
+        ({"numbers": ["<f8", 2**20, 2**20]}, bytes(8)),
         ({"floats": [-1]}, bytes(8)),
         ([{"bytes": [8]}, {"bytes": [8]}], bytes(8)),
         ({"set": [n * (2**61 - 1) for n in range(1000)]}, b""),
@@ -221,7 +224,7 @@ def doubling(levels):
         ({"namedtuple": [["import os", "x"], 1]}, b""),
         (doubling(60), b""),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_what_would_take_undue_memory_or_time_is_refused(tree, data):
     with pytest.raises(WireError):

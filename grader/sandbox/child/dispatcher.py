@@ -23,6 +23,7 @@ from grader.sandbox.channel import Channel
 from grader.sandbox.child import tracing
 from grader.sandbox.child.objects import Objects
 from grader.sandbox.child.output import Output, standard_input
+from grader.sandbox.framing import WireError
 from grader.sandbox.generators import generator_states, seed_generators, set_generator_states
 from grader.sandbox.library_values import LIBRARIES
 from grader.sandbox.limits import MAX_PRINTED_BYTES
@@ -31,7 +32,7 @@ from grader.sandbox.protocol import OPERATORS, RECORDS, Raised, Reply, Request, 
 from grader.sandbox.source import Chunk
 from grader.sandbox.tracebacks import describe_error, stuck_at
 from grader.sandbox.values import Inexact
-from grader.sandbox.wire import SCALARS, Codec, WireError, as_data
+from grader.sandbox.wire import SCALARS, Codec, as_data
 
 MAX_CHECKED_OUTPUT = 2**19
 """Of one call's prints, where a test can read them."""

@@ -19,7 +19,7 @@ from grader.sandbox.child import kernel_plots, refusals
 from grader.sandbox.child.kernel_guards import Machinery, watching_equality
 from grader.sandbox.child.kernel_outputs import Outputs, to_json
 from grader.sandbox.child.kernel_shell import format_traceback, make_shell, refuse_input
-from grader.sandbox.wire import HEADER
+from grader.sandbox.framing import HEADER
 
 _OUTPUTS = Outputs()
 _SHELL = make_shell(_OUTPUTS)

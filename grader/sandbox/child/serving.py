@@ -13,8 +13,8 @@ import tempfile
 from types import FrameType
 from typing import NoReturn, Protocol
 
-from grader.sandbox import wire
 from grader.sandbox.child import libraries
+from grader.sandbox.framing import HEADER, message_size
 from grader.sandbox.settings import Settings
 
 
@@ -64,9 +64,9 @@ class Service:
 
     def _receive(self) -> bytes:
         received = self._received
-        while len(received) < wire.HEADER.size or len(received) < wire.message_size(received):
+        while len(received) < HEADER.size or len(received) < message_size(received):
             received += self._connection.recv(2**16) or os._exit(0)
-        size = wire.message_size(received)
+        size = message_size(received)
         message = bytes(received[:size])
         del received[:size]
         return message

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, NoReturn, Protocol
 
+from grader.sandbox.framing import HEADER, WireError, message_size
 from grader.sandbox.limits import TICK_SECONDS, Interference, Limits, Overrun, Stopped
 from grader.sandbox.parent.folder import Folder
 from grader.sandbox.parent.meter import Meter
@@ -61,9 +62,6 @@ class Process:
     """
 
     def __init__(self, child: Child, folder: Folder, limits: Limits) -> None:
-        from grader.sandbox import wire  # it imports NumPy
-
-        self._wire = wire
         self._child, self._folder, self._limits = child, folder, limits
         self._connection = child.connection
         self._meter, self._cancel = Meter(limits), _carry_on
@@ -195,11 +193,11 @@ class Process:
         return bool(data)
 
     def _take_message(self) -> bytearray | None:
-        if len(self._received) < self._wire.HEADER.size:
+        if len(self._received) < HEADER.size:
             return None
         try:
-            size = self._wire.message_size(self._received)
-        except self._wire.WireError:
+            size = message_size(self._received)
+        except WireError:
             raise Stopped(GARBLED) from None
         if len(self._received) < size:
             return None
