@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(workspace.start)
 app.command()(check.check)
+app.command("try")(check.try_)
 app.command()(study.quiz)
 app.command()(workspace.pack)
 app.command()(run.run)

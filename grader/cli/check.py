@@ -1,4 +1,4 @@
-"""`grader check`."""
+"""`grader check` and `grader try`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +8,8 @@ import typer
 
 from grader.cli.output import show
 from grader.cli.workspace import workspace_here
+from grader.errors import UsageError
+from grader.text import listed
 
 if TYPE_CHECKING:
     from grader.workspace import Workspace
@@ -29,6 +31,30 @@ def check(
     from grader.workspace.checking import watch_workspace
 
     watch_workspace(workspace, only, show)
+
+
+def try_(
+    exercise: Annotated[str, typer.Argument(metavar="ID", help="The exercise.")],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[-- ARG...]", help="For the script.")
+    ] = None,
+    script: Annotated[
+        bool, typer.Option("--script", help="Run the file as a script instead.")
+    ] = False,
+    failure: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Which failure's call to load.")
+    ] = 1,
+) -> None:
+    """Open Python with your code and a failing call's arguments. breakpoint() works there."""
+    from grader.workspace import plain_prompt
+
+    workspace, name = workspace_here(), Path(exercise).stem
+    if name not in workspace.course.exercises:
+        known = listed(workspace.course.exercises, 30)
+        raise UsageError(f"There is no exercise {name}. The course has {known}.")
+    if script or arguments:
+        raise typer.Exit(0 if plain_prompt.run_as_script(workspace, name, arguments or ()) else 1)
+    plain_prompt.open_prompt(workspace, name, failure, show)
 
 
 def print_results(workspace: "Workspace", only: Sequence[str]) -> bool:

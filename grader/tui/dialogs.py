@@ -73,8 +73,9 @@ def keys_of(screen: StudyScreen, *, usable_now: bool) -> Iterator[Key]:
     """The bindings that have a tooltip. Help and the palette list these, so neither goes stale."""
     owners = [screen.focused] if screen.is_typing and screen.focused else []
     for owner in (*owners, screen, screen.app):
-        for binding in type(owner).BINDINGS:
-            if isinstance(binding, Binding) and binding.tooltip:
+        classes = type(owner).__mro__
+        for binding in (each for kind in classes for each in vars(kind).get("BINDINGS", ())):
+            if isinstance(binding, Binding) and binding.tooltip and binding.action != "quit":
                 if usable_now and not owner.check_action(binding.action.partition("(")[0], ()):
                     continue
                 first = binding.with_key(binding.key.partition(",")[0], binding.key_display)

@@ -1,6 +1,6 @@
 """What every screen has: the bar at the top, the keys at the bottom, and a way to show errors."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -35,6 +35,15 @@ class Open(Message):
 
 
 @dataclass(frozen=True)
+class Visit:
+    """The exercise that a place was opened from, and its selected failing call, if any."""
+
+    exercise: str
+    function: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Place:
     """An entry on the home screen. A plug-in adds its screens as a list of these."""
 
@@ -46,6 +55,8 @@ class Place:
     about: str = ""
     lessons: Callable[[Course], Collection[str]] = lambda _: ()
     """The exercises whose lessons link to it."""
+    calls: Collection[str] = ()
+    """The functions whose failing calls it can show, when it is given a `Visit`."""
     badge: Callable[[Study], str] | None = None
     """A word or two to show beside its title."""
 

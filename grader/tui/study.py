@@ -8,10 +8,19 @@ from grader.quiz.attempt import Attempt
 from grader.quiz.practice import Card
 from grader.quiz.scoring import score_quiz
 from grader.results import ItemResult
+from grader.tui.failures import Failures
 from grader.workspace import Workspace
 from grader.workspace.answers import AnswerSheet, DamagedAnswers
 from grader.workspace.editing import OpenModule
-from grader.workspace.live import Checked, CheckError, Checking, Event, LiveChecker
+from grader.workspace.live import (
+    Advising,
+    Checked,
+    CheckError,
+    Checking,
+    Event,
+    LiveChecker,
+    Served,
+)
 from grader.workspace.progress import ProgressFile, Standing, cards_due
 
 _NOT_STARTED = Standing.model_construct(status="not_started", score=0.0)
@@ -34,6 +43,10 @@ class Study:
         self.checker = LiveChecker(workspace, listener, seed)
         self.outcomes: dict[str, ItemResult | CheckError] = {}
         """The latest for each exercise."""
+        self.failures: dict[str, Failures] = {}
+        self.advising: dict[str, Checked] = {}
+        """Marks whose advice is still to come. They are shown only if that takes long."""
+        self.prompt_history: list[str] = []
         self.checking: set[str] = set()
         self.answered: dict[str, int] = {}
         """By quiz."""
@@ -46,13 +59,27 @@ class Study:
         match event:
             case Checking(exercise):
                 self.checking.add(exercise)
+                self.advising.pop(exercise, None)
+            case Advising(marks):
+                self.advising[marks.result.id] = marks
             case Checked(result):
                 self.checking.discard(result.id)
-                self.outcomes[result.id] = result
-                self.progress.note(result)
+                self.advising.pop(result.id, None)
+                self.show(event)
+            case Served(request, result):
+                request.done(result)
             case CheckError(str(exercise)):
                 self.checking.discard(exercise)
+                self.failures.pop(exercise, None)
+                self.advising.pop(exercise, None)
                 self.outcomes[exercise] = event
+
+    def show(self, checked: Checked) -> None:
+        """Make this the exercise's result. A check that the learner has selected stays selected."""
+        result = checked.result
+        self.failures[result.id] = Failures(result, checked.failures, self.failures.get(result.id))
+        self.outcomes[result.id] = result
+        self.progress.note(result)
 
     def read_answers(self) -> None:
         for quiz in self.course.quizzes.values():

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from grader.course import Exercise, Quiz
 from grader.errors import GraderError
 from grader.quiz.scoring import score_quiz
-from grader.reports.terminal import Line, Show, item_lines, submission_lines
-from grader.results import ItemResult
+from grader.reports.terminal import Line, Show, failures_by_cause, item_lines, submission_lines
+from grader.results import CheckResult, ItemResult
 from grader.text import marks
 from grader.workspace.live import Checked, CheckError, Event, Idle, LiveChecker
 from grader.workspace.workspace import Workspace
@@ -21,6 +21,14 @@ HIDDEN_CHECKS_REMAIN = (
     "These are only the visible examples, which carry no marks. "
     "Hidden checks will run when your work is marked."
 )
+
+
+def ranked_failures(result: ItemResult) -> list[CheckResult]:
+    """The best explained first: a named mistake, and then an error with a line."""
+    causes = failures_by_cause(result) if result.status == "failed" else []
+    causes.sort(key=lambda checks: (not checks[0].mistake, not checks[0].line))
+    # One check for each cause comes first, so that a second bug is the next one along.
+    return [first for first, *_ in causes] + [check for _, *alike in causes for check in alike]
 
 
 def check_workspace(workspace: Workspace, marker: "Marker", seed: int) -> tuple[list[Line], bool]:

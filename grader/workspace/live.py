@@ -1,11 +1,12 @@
 """Keeps a workspace's results up to date, on a warm engine in a thread of its own."""
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from grader.course import Exercise
 from grader.errors import GraderError, UsageError
@@ -17,6 +18,7 @@ from grader.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from grader.marking.marker import Marker
+    from grader.remote.failure import Failure
     from grader.remote.session import Session
 
 Job = Callable[[Callable[[str], "Session"]], object]
@@ -36,6 +38,15 @@ class Checking:
 @dataclass(frozen=True)
 class Checked:
     result: ItemResult
+    failures: Mapping[str, "Failure"]
+    """By check."""
+
+
+@dataclass(frozen=True)
+class Advising:
+    """The marks are known, and `Checked` follows once any known mistakes have been named."""
+
+    marks: Checked
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,26 @@ class Idle:
     """Every result is up to date."""
 
 
-Event = FilesChanged | Checking | Checked | CheckError | JobDone | Idle
+@dataclass(frozen=True)
+class Request:
+    """Code that the learner asks to run. Unlike a job, it runs exactly once, whatever is saved."""
+
+    exercise: str
+    work: Callable[[Callable[[], AbstractContextManager["Session"]]], object]
+    """It is given a way to open a session, which it may keep for a later request."""
+    done: Callable[[Any], object] = lambda _: None
+    """For the listener to call with the result."""
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass(frozen=True)
+class Served:
+    request: Request
+    result: object
+    """What its work gave or, if that was stopped or failed, a sentence that says so."""
+
+
+Event = FilesChanged | Checking | Advising | Checked | CheckError | JobDone | Served | Idle
 
 
 class LiveChecker:
@@ -84,6 +114,9 @@ class LiveChecker:
         self._checked: dict[str, object] = {}
         """For each exercise, the sources that its last result came from."""
         self._jobs: list[Job] = []
+        self._requests: deque[Request] = deque()
+        self._kept_open = ExitStack()
+        """Ends the sessions that requests still hold when the checker closes."""
         self._wake, self._stop = threading.Event(), threading.Event()
         self._threads = [
             threading.Thread(target=job, daemon=True) for job in (self._work, self._watch)
@@ -115,6 +148,11 @@ class LiveChecker:
         self._jobs.append(job)
         self._wake.set()
 
+    def request(self, request: Request) -> None:
+        """Run this before anything else, after those that were requested earlier."""
+        self._requests.append(request)
+        self._wake.set()
+
     def _watch(self) -> None:
         for submission in self._files.watch(self._stop):
             if submission != self._submission:
@@ -128,6 +166,7 @@ class LiveChecker:
                     return
                 self._catch_up()
         finally:
+            self._kept_open.close()
             if self._marker:
                 self._marker.close()
 
@@ -143,6 +182,8 @@ class LiveChecker:
             old, new = before.modules, submission.modules
             self._order = sorted(self._order, key=lambda name: old.get(name) == new.get(name))
             self._listener(FilesChanged())
+        while self._requests:
+            self._serve(self._requests.popleft(), submission)
         try:
             self._run_job(submission, interrupt)
             for exercise in self._order:
@@ -151,6 +192,28 @@ class LiveChecker:
         except Cancelled:
             return
         self._listener(Idle())
+
+    def _serve(self, request: Request, submission: Submission) -> None:
+        from grader.marking.attempts import Cancelled  # loads NumPy and pytest
+
+        def interrupt() -> None:
+            if request.stop.is_set() or self._stop.is_set():
+                raise Cancelled
+
+        @contextmanager
+        def open_session() -> Iterator["Session"]:
+            opening = self._engine().session(submission, request.exercise, self._seed, interrupt)
+            with self._kept_open.enter_context(ExitStack()) as stack:
+                yield stack.enter_context(opening)
+
+        try:
+            interrupt()
+            result = request.work(open_session)
+        except Cancelled:
+            result = "Stopped."
+        except Exception as error:
+            result = _explained(error)
+        self._listener(Served(request, result))
 
     def _run_job(self, submission: Submission, interrupt: Callable[[], None]) -> None:
         if not (waiting := self._jobs[:]):
@@ -173,12 +236,16 @@ class LiveChecker:
             return
         self._checked.pop(exercise, None)
         self._listener(Checking(exercise))
+
+        def early(result: ItemResult, failures: Mapping[str, "Failure"]) -> None:
+            self._listener(Advising(Checked(result, failures)))
+
         try:
             if submission.unreadable:
                 raise UsageError(submission.unreadable)
             marker = self._engine()
             event: Event = Checked(
-                marker.mark_exercise(submission, exercise, self._seed, interrupt=interrupt)
+                *marker.examine(submission, exercise, self._seed, interrupt=interrupt, early=early)
             )
         except Exception as error:  # the thread must live on, and the learner must be told
             event = CheckError(exercise, _explained(error))

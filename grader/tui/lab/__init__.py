@@ -39,6 +39,7 @@ PLACES = [
         about="Watch an input become a prediction, one layer at a time. Change the inputs, sizes "
         "and activations, and see where your own forward first goes wrong.",
         lessons=lambda _: ("parameters", "shapes", "activations", "layer", "forward"),
+        calls=("forward",),
     ),
     Place(
         "lab/digits",

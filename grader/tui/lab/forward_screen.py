@@ -18,9 +18,16 @@ from grader.tui import look
 from grader.tui.lab import formulas
 from grader.tui.lab.drawing import Drawing
 from grader.tui.lab.learner_code import FunctionRun, Opener, try_network
-from grader.tui.lab.network import Network, next_activation, read_inputs, read_sizes, worked_example
+from grader.tui.lab.network import (
+    Network,
+    network_in,
+    next_activation,
+    read_inputs,
+    read_sizes,
+    worked_example,
+)
 from grader.tui.lab.screen import LabScreen, setting
-from grader.tui.screen import Keys
+from grader.tui.screen import Keys, Visit
 from grader.tui.study import Study
 
 
@@ -40,6 +47,7 @@ class ForwardLab(LabScreen):
         Binding("s", "field('sizes')", "Sizes", tooltip="Change the layers' sizes"),
         Binding("a", "hidden", show=False, tooltip="Change the hidden layers' activation"),
         Binding("o", "output", show=False, tooltip="Change the output layer's activation"),
+        Binding("c", "column", "Column", tooltip="Show the next example of the batch"),
         Binding("w", "redraw", "New weights", tooltip="Draw new weights"),
         Binding("x", "example", "Example", tooltip="Go back to the 0.746 example"),
         Binding("escape", "back", "Back", tooltip="Leave the field, or go back"),
@@ -54,6 +62,7 @@ class ForwardLab(LabScreen):
         self._sizes = Input(id="sizes", compact=True, max_length=60)
         self._drawing, self._working = Drawing(), Static(id="arithmetic", classes="pane")
         self._complaint = ""
+        self._column, self._seek_fault = 0, False
 
     def body(self) -> ComposeResult:
         with HorizontalGroup(id="settings", classes="pane"):
@@ -68,6 +77,19 @@ class ForwardLab(LabScreen):
 
     def on_mount(self) -> None:
         self._use(self._network)
+
+    def go_to(self, detail: object) -> None:
+        if isinstance(detail, Visit) and detail.function == "forward":
+            self._seek_fault = True
+            self._use(network_in(detail.arguments))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "column" or self._network.x.shape[1] > 1
+
+    def action_column(self) -> None:
+        self._column = (self._column + 1) % self._network.x.shape[1]
+        self._fill_fields()
+        self.show()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.show)
@@ -100,10 +122,18 @@ class ForwardLab(LabScreen):
         self.set_focus(self.query_one(f"#{name}"))
 
     def action_hidden(self) -> None:
-        self._use(replace(self._network, hidden=next_activation(self._network.hidden)))
+        self._use(
+            replace(
+                self._network, hidden=next_activation(self._network.hidden), output_is_default=False
+            )
+        )
 
     def action_output(self) -> None:
-        self._use(replace(self._network, output=next_activation(self._network.output)))
+        self._use(
+            replace(
+                self._network, output=next_activation(self._network.output), output_is_default=False
+            )
+        )
 
     def action_redraw(self) -> None:
         self._use(self._network.redrawn(self._network.sizes, self._rng))
@@ -121,12 +151,16 @@ class ForwardLab(LabScreen):
         return partial(try_network, self._network)
 
     def show(self) -> None:
-        network, forward = self._network, self.runs.get("forward")
+        if (forward := self.runs.get("forward")) and self._seek_fault:
+            self._go_to_fault(forward)
+        network = self._shown
         hidden = setting("  a", "hidden", f"{network.hidden:7}", "hidden")
         output = setting(" o", "output", f"{network.output:7}", "output")
         self.query_one("#activations", Static).update(hidden + output)
         self._drawing.show(network, self._step, forward.first_wrong if forward else None)
-        self._drawing.border_title = " → ".join(map(str, network.sizes))
+        batch = self._network.x.shape[1]
+        example = f" · column {self._column} of a batch of {batch}" if batch > 1 else ""
+        self._drawing.border_title = " → ".join(map(str, network.sizes)) + example
         self._drawing.border_subtitle = self._summary()
         self._show_working(forward)
         reports = [
@@ -139,20 +173,36 @@ class ForwardLab(LabScreen):
             reports.append(self.report("count_parameters", counting))
         self.query_one("#report", Static).update(look.lines(*reports))
 
+    @property
+    def _shown(self) -> Network:
+        """With one example of the batch. The learner's code still gets all of them."""
+        return replace(self._network, x=self._network.x[:, [self._column]])
+
+    def _go_to_fault(self, forward: FunctionRun) -> None:
+        self._seek_fault = False
+        if (layer := forward.first_wrong) is not None:
+            self._step = layer
+            if layer < len(forward.arrays) and (yours := forward.arrays[layer]) is not None:
+                gaps = np.nan_to_num(abs(yours - self._network.activations[layer]), nan=np.inf)
+                self._column = int(gaps.max(axis=0).argmax())
+            self._fill_fields()
+
     def _use(self, network: Network) -> None:
+        self._column = min(self._column, network.x.shape[1] - 1)
+        self.refresh_bindings()
         self._network, self._step = network, min(self._step, len(network.layers))
         self._fill_fields()
         self.run_learner_code()
 
     def _fill_fields(self) -> None:
-        values = {self._inputs: self._network.x[:, 0].tolist(), self._sizes: self._network.sizes}
+        values = {self._inputs: self._shown.x[:, 0].tolist(), self._sizes: self._network.sizes}
         with self.prevent(Input.Changed):
             for field, numbers in values.items():
                 if field is not self.focused:
                     field.value = " ".join(f"{number:g}" for number in numbers)
 
     def _summary(self) -> Content:
-        network = self._network
+        network = self._shown
         output = network.activations[-1][:, 0]
         shown = (
             "…" if at is None else formulas.number(output[at])
@@ -162,7 +212,7 @@ class ForwardLab(LabScreen):
         return look.text(f"{total} · output {' '.join(shown)}", "bold $foreground")
 
     def _show_working(self, forward: FunctionRun | None) -> None:
-        network, step, pane = self._network, self._step, self._working
+        network, step, pane = self._shown, self._step, self._working
         width, height = pane.size
         rows = max(3, min(8, height - 2))
         a, yours = formulas.symbol("a", step), self._yours(forward, rows)
@@ -188,6 +238,7 @@ class ForwardLab(LabScreen):
         arrays = forward.arrays if forward else []
         if self._step >= len(arrays) or (yours := arrays[self._step]) is None:
             return []
-        if difference(yours, self._network.activations[self._step]):
+        yours = yours[:, [self._column]]
+        if difference(yours, self._shown.activations[self._step]):
             return formulas.matrix("✗ yours", yours, rows, style=look.BAD)
         return formulas.matrix("✓ yours", yours, rows, style=look.GOOD)

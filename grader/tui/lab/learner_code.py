@@ -32,7 +32,8 @@ class FunctionRun:
 
 
 def try_forward(network: Network, open_session: Opener) -> dict[str, FunctionRun]:
-    arguments = (network.x, network.weights, network.biases, network.hidden, network.output)
+    output = None if network.output_is_default else network.output
+    arguments = (network.x, network.weights, network.biases, network.hidden, output)
     return {
         "forward": _run(
             open_session("forward"),

@@ -1,10 +1,11 @@
 """The lab's network. It has its own arithmetic, since a kit holds no solutions."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,8 @@ class Network:
     biases: list[Array]
     hidden: str
     output: str
+    output_is_default: bool = False
+    """Whether the learner's `forward` is left to choose the output's activation."""
 
     @property
     def sizes(self) -> list[int]:
@@ -68,9 +71,10 @@ class Network:
 
     @cached_property
     def layers(self) -> list[Layer]:
-        layers, a = [], self.x
+        layers: list[Layer] = []
+        a = self.x
         for W, b in zip(self.weights, self.biases, strict=True):
-            name = self.output if W is self.weights[-1] else self.hidden
+            name = self.output if len(layers) == len(self.weights) - 1 else self.hidden
             z = W @ a + b
             layers.append(Layer(a, W, b, z, name, ACTIVATIONS[name](z)))
             a = layers[-1].a
@@ -82,7 +86,7 @@ class Network:
 
     def redrawn(self, sizes: Sequence[int], rng: np.random.Generator) -> "Network":
         """With fresh weights, short enough to work with by hand. Inputs are kept where they fit."""
-        x = np.vstack([self.x, rng.uniform(0, 1, (sizes[0], 1)).round(1)])[: sizes[0]]
+        x = np.vstack([self.x[:, :1], rng.uniform(0, 1, (sizes[0], 1)).round(1)])[: sizes[0]]
         weights = [
             rng.normal(0, np.sqrt(1 / n_in), (n_out, n_in)).round(1 if n_in < 10 else 2)
             for n_in, n_out in pairwise(sizes)
@@ -96,6 +100,13 @@ def worked_example() -> Network:
     weights = [np.array([[0.1, 0.3], [0.2, 0.4], [0.3, 0.5]]), np.array([[0.4, 0.5, 0.6]])]
     biases = [np.array([[0.1], [0.2], [0.3]]), np.array([[0.1]])]
     return Network(np.array([[0.5], [0.8]]), weights, biases, "relu", "sigmoid")
+
+
+def network_in(arguments: Mapping[str, Any]) -> Network:
+    """The one that a call of `forward` was given."""
+    hidden, output = arguments.get("activation", "relu"), arguments.get("output_activation")
+    weights, biases = list(arguments["weights"]), list(arguments["biases"])
+    return Network(arguments["X"], weights, biases, hidden, output or hidden, output is None)
 
 
 def read_sizes(typed: str) -> list[int]:

@@ -11,7 +11,7 @@ from grader.quiz.drills import load_drills
 from grader.tui import look
 from grader.tui.lesson import SideLesson
 from grader.tui.quiz.pane import UNMARKED_KEYS, QuestionScreen
-from grader.tui.screen import Keys, reporting
+from grader.tui.screen import Keys, Visit, reporting
 from grader.tui.study import Study
 
 
@@ -40,10 +40,9 @@ class DrillScreen(QuestionScreen):
         yield Horizontal(Vertical(self._topics, self.pane), SideLesson(self.study.course))
 
     def go_to(self, detail: object) -> None:
-        """Choose the topic of the lesson that `detail` names."""
-        lessons: list[object] = [drill.lesson for drill in self._drills]
-        if detail in lessons:
-            self._topics.highlighted = lessons.index(detail) + 1
+        lessons = [drill.lesson for drill in self._drills]
+        if isinstance(detail, Visit) and detail.exercise in lessons:
+            self._topics.highlighted = lessons.index(detail.exercise) + 1
 
     def on_option_list_option_highlighted(self) -> None:
         self.action_next()

@@ -63,7 +63,7 @@ class ModuleEditor(Editor):
             command = editor_command(self.module.path, self.cursor_location[0] + 1)
             try:
                 with self.app.suspend():
-                    failure = _run(command)
+                    failure = _run(command, self.module.path.parents[1])
             except SuspendNotSupported:
                 raise UsageError(f"open {self.file} in another window instead.") from None
             if failure:
@@ -119,10 +119,10 @@ class ModuleEditor(Editor):
         self.show_status()
 
 
-def _run(command: list[str]) -> OSError | None:
+def _run(command: list[str], folder: Path) -> OSError | None:
     """Raises nothing, since Textual gives the screen back only if all goes well."""
     try:
-        subprocess.run(command, check=False)
+        subprocess.run(command, cwd=folder, check=False)
     except OSError as error:
         return error
     return None

@@ -1,7 +1,6 @@
 """One exercise: its lesson beside the code and live results."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import ClassVar
 
 from textual import events
@@ -19,18 +18,21 @@ from grader.text import counted, printable
 from grader.tui import look
 from grader.tui.dialogs import Choice
 from grader.tui.lesson import LessonPane
-from grader.tui.screen import Keys, Place, StudyScreen, reporting, tell
-from grader.tui.search import Hit, Palette, Words, matching
+from grader.tui.screen import Keys, Place, reporting, tell
+from grader.tui.search import Words
 from grader.tui.study import Study
 from grader.tui.workbench.backups import BackupScreen
 from grader.tui.workbench.editor import CodeView
 from grader.tui.workbench.module_editor import ModuleEditor
-from grader.tui.workbench.results import failing_line, headline, printed_text, result_text
+from grader.tui.workbench.results import headline, printed_text, result_text
+from grader.tui.workbench.tools import ExerciseScreen
 from grader.workspace.backups import backups_of
-from grader.workspace.live import Checked, CheckError, Checking, Event, FilesChanged
+from grader.workspace.live import Advising, Checked, CheckError, Checking, Event, FilesChanged
 
 _SLOW_SECONDS = 0.8
 """A quicker check is not announced, which would only make the screen flicker."""
+_ADVICE_SECONDS = 0.25
+"""How long the marks wait for their advice, so that the two are usually drawn together."""
 _RESULT_FIRST_SECONDS = 0.12
 """Redrawing the editor after a save made elsewhere would hold up the check of that save."""
 _STILL_RUNNING = (
@@ -39,7 +41,7 @@ _STILL_RUNNING = (
 )
 
 
-class Workbench(StudyScreen):
+class Workbench(ExerciseScreen):
     CSS_PATH = look.styles("prose", "workbench")
     ABOUT = (
         "Write here, or in any editor: each save is checked at once. "
@@ -48,13 +50,13 @@ class Workbench(StudyScreen):
     AUTO_FOCUS = "#lesson"
     BINDINGS: ClassVar[Keys] = [
         Binding("e", "edit", "Edit", tooltip="Edit here, at the failing line if there is one"),
+        Binding("enter", "inspect", "Details", tooltip="See the selected failure in full"),
         Binding("ctrl+s", "save", "Save and check", tooltip="Save, and so check"),
         Binding("escape", "stop_editing", "Save and leave", tooltip="Save, and leave the editor"),
         Binding("o", "open_outside", show=False, tooltip="Edit in your own editor"),
         Binding("h", "hint", "Hint", tooltip="Open the next hint"),
         Binding("s", "solution", "Solution", tooltip="Compare with the reference solution"),
         Binding("s", "early_solution", show=False),
-        Binding("l", "explore", show=False, tooltip="Open this lesson's lab or drills"),
         Binding("r", "recheck", show=False, tooltip="Check again"),
         Binding("x", "reset", show=False, tooltip="Start again from the stub, keeping a backup"),
         Binding("b", "backups", show=False, tooltip="Browse the backups, and restore one"),
@@ -67,8 +69,7 @@ class Workbench(StudyScreen):
     ]
 
     def __init__(self, study: Study, exercise: Exercise, related: Sequence[Place]) -> None:
-        super().__init__(study, exercise.title)
-        self._exercise, self._related = exercise, related
+        super().__init__(study, exercise, related)
         self._asked_for_solution = False
         opened = study.progress.now.hints.get(exercise.id, 0)
         self._lesson = LessonPane(study.course.lesson(exercise.id), opened, related)
@@ -79,7 +80,6 @@ class Workbench(StudyScreen):
         self._cursor_placed_for: object = self
 
     def body(self) -> ComposeResult:
-        self._printed.border_title = "Your code printed"
         self._solution.border_title = "Reference solution"
         for pane in (self._lesson, self._results, self._printed):
             pane.ALLOW_MAXIMIZE = True  # type: ignore[misc]
@@ -103,18 +103,23 @@ class Workbench(StudyScreen):
             self.call_after_refresh(self._lesson.scroll_to_words, detail)
 
     def on_mount(self) -> None:
-        self.study.checker.prefer(self._exercise.id)
-        self._show_outcome()
+        self.study.checker.prefer(self.exercise.id)
+        self.set_timer(_SLOW_SECONDS, self._show_if_busy)
+        self.show_results()
 
     def on_screen_resume(self) -> None:
         self._editor.follow_disk()
+        self.show_results()
+
+    def ready_to_run(self) -> bool:
+        return self._editor.save()
 
     def on_descendant_focus(self) -> None:
         if self.focused is not self._editor:
             self.remove_class("-editing")
-        is_current = self._exercise.id not in self.study.checking
+        is_current = self.exercise.id not in self.study.checking
         if is_current and self._result and self._result.status != "failed":
-            self._show_outcome()  # the keys that it names depend on the focus
+            self.show_results()  # the keys that it names depend on the focus
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
         if event.widget is self._editor:
@@ -124,10 +129,12 @@ class Workbench(StudyScreen):
         match event:
             case FilesChanged():
                 self.set_timer(_RESULT_FIRST_SECONDS, self._editor.follow_disk)
-            case Checking(self._exercise.id):
+            case Checking(self.exercise.id):
                 self.set_timer(_SLOW_SECONDS, self._show_if_busy)
-            case Checked(ItemResult(id=self._exercise.id)) | CheckError(self._exercise.id):
-                self._show_outcome()
+            case Advising(Checked(ItemResult(id=self.exercise.id))):
+                self.set_timer(_ADVICE_SECONDS, self._show_marks_early)
+            case Checked(ItemResult(id=self.exercise.id)) | CheckError(self.exercise.id):
+                self.show_results()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         editing = self.is_typing
@@ -137,9 +144,9 @@ class Workbench(StudyScreen):
             "help": editing,
             "back": not editing,
             "hint": not self._passed,
-            "explore": bool(self._related),
+            "inspect": bool(self.failures and self.failures.checks) and not editing,
             "solution": self._can_compare,
-        }.get(action, True)
+        }.get(action, super().check_action(action, parameters))
 
     def action_edit(self) -> None:
         self.minimize()
@@ -172,13 +179,13 @@ class Workbench(StudyScreen):
         if was_last:
             self._offer_solution()
             return
-        name, opened = self._exercise.id, self._lesson.open_hints
+        name, opened = self.exercise.id, self._lesson.open_hints
         self.study.progress.update(lambda progress: progress.hints.update({name: opened}))
         self.study.progress.save()
 
     def action_solution(self) -> None:
         with reporting(self.app, "The solution can't be shown"):
-            source = without_marks(self.study.course.solution(self._exercise.id))
+            source = without_marks(self.study.course.solution(self.exercise.id))
             self.minimize()
             self.toggle_class("-comparing")
             self.call_after_refresh(self._compare, printable(source))
@@ -191,15 +198,15 @@ class Workbench(StudyScreen):
         else:
             self._offer_solution()
 
-    def action_explore(self) -> None:
-        hits = [Hit(p.title, p.about, partial(self.action_visit, p.id)) for p in self._related]
-        if len(hits) == 1:
-            hits[0].run()
-        else:
-            self.app.push_screen(Palette("Explore this lesson", partial(matching, hits)))
+    def action_select(self, index: int) -> None:
+        if self.failures and self.failures.checks:
+            self.failures.select(index)
+            self.show_results()
 
-    def action_visit(self, place: str) -> None:
-        self.open(place, detail=self._exercise.id)
+    def action_inspect(self) -> None:
+        from grader.tui.workbench.failure import FailureScreen  # loads NumPy
+
+        self.app.push_screen(FailureScreen(self.study, self.exercise, self.related))
 
     def action_backups(self) -> None:
         editor = self._editor
@@ -210,14 +217,14 @@ class Workbench(StudyScreen):
 
     def action_recheck(self) -> None:
         self._results.border_subtitle = "checking…"
-        self.study.checker.recheck(self._exercise.id)
+        self.study.checker.recheck(self.exercise.id)
 
     def action_reset(self) -> None:
         self._editor.ask_to_reset()
 
     def action_step(self, step: int) -> None:
         items = self.study.items
-        position = items.index(self._exercise) + step
+        position = items.index(self.exercise) + step
         if 0 <= position < len(items):
             self.open(items[position].id, instead=True)
         else:
@@ -237,7 +244,7 @@ class Workbench(StudyScreen):
 
     @property
     def _result(self) -> ItemResult | None:
-        outcome = self.study.outcomes.get(self._exercise.id)
+        outcome = self.study.outcomes.get(self.exercise.id)
         return outcome if isinstance(outcome, ItemResult) else None
 
     @property
@@ -272,21 +279,27 @@ class Workbench(StudyScreen):
 
     def _place_cursor(self) -> None:
         """Go to what needs work, unless the cursor has been there since the last result."""
-        result = self._result
-        line = failing_line(result, self._editor.file) if result else None
-        if result != self._cursor_placed_for:
+        line = self.failures.line_in(self._editor.file) if self.failures else None
+        if (self._result, line) != self._cursor_placed_for:
             self._editor.go_to_work(line)
-        self._cursor_placed_for = result
+        self._cursor_placed_for = self._result, line
+
+    def _show_marks_early(self) -> bool:
+        if marks := self.study.advising.get(self.exercise.id):
+            self.study.show(marks)
+            self.show_results()
+            self.refresh_totals()
+        return marks is not None
 
     def _show_if_busy(self) -> None:
-        if self._exercise.id in self.study.checking:
+        if self.exercise.id in self.study.checking and not self._show_marks_early():
             self._results.border_title = "Checking…"
             self._results.query_one(Static).update(look.text(_STILL_RUNNING, look.WARN))
 
-    def _show_outcome(self) -> None:
-        outcome, result = self.study.outcomes.get(self._exercise.id), self._result
-        if result:
-            shown = result_text(result, self._ways_on(result))
+    def show_results(self) -> None:
+        outcome, result = self.study.outcomes.get(self.exercise.id), self._result
+        if failures := self.failures:
+            shown = result_text(failures, self._ways_on(failures.result))
         elif isinstance(outcome, CheckError):
             shown = look.text(f"! Your code could not be checked.\n{outcome.message}", look.WARN)
             shown = look.paragraphs(shown, look.key_hint("r", "tries again"))
@@ -296,10 +309,13 @@ class Workbench(StudyScreen):
             self._editor.module.keep_this_version()
         self._results.query_one(Static).update(shown)
         self._results.border_title = headline(result) if result else "Results"
-        self._results.border_subtitle = ""
+        position = failures.position if failures and failures.checks else ""
+        is_advising = self.exercise.id in self.study.advising
+        self._results.border_subtitle = "looking for the cause…" if is_advising else position
         self._results.scroll_home(animate=False)
-        self._printed.display = bool(result and result.output)
-        self._printed.query_one(Static).update(printed_text(result.output if result else ""))
+        self._printed.border_title, printed = failures.printed() if failures else ("", "")
+        self._printed.display = bool(printed)
+        self._printed.query_one(Static).update(printed_text(printed))
         if self.has_class("-comparing") and not self._can_compare:
             self.remove_class("-comparing")
         self.refresh_bindings()
