@@ -115,7 +115,7 @@ class GraderApp(BaseApp[None]):
         self.push_screen(Choice("Quit?", question, {"y": ("Quit anyway", self.exit)}))
 
     def _palette_entries(self, screen: StudyScreen) -> Iterator[Hit]:
-        for key in keys_of(screen, usable_now=True):
+        for key in keys_of(screen):
             if key.action not in ("search", "app.search"):
                 run = partial(self.run_action, key.action, key.owner)
                 yield Hit(key.meaning, f"Key: {key.display}", run)

@@ -69,14 +69,14 @@ class Key(NamedTuple):
     owner: DOMNode
 
 
-def keys_of(screen: StudyScreen, *, usable_now: bool) -> Iterator[Key]:
-    """The bindings that have a tooltip. Help and the palette list these, so neither goes stale."""
+def keys_of(screen: StudyScreen) -> Iterator[Key]:
+    """The bindings that have a tooltip and work now. Help and the palette both list these."""
     owners = [screen.focused] if screen.is_typing and screen.focused else []
     for owner in (*owners, screen, screen.app):
-        classes = type(owner).__mro__
+        classes = (kind for kind in type(owner).__mro__ if kind.__module__.startswith("grader."))
         for binding in (each for kind in classes for each in vars(kind).get("BINDINGS", ())):
-            if isinstance(binding, Binding) and binding.tooltip and binding.action != "quit":
-                if usable_now and not owner.check_action(binding.action.partition("(")[0], ()):
+            if isinstance(binding, Binding) and binding.tooltip:
+                if not owner.check_action(binding.action.partition("(")[0], ()):
                     continue
                 first = binding.with_key(binding.key.partition(",")[0], binding.key_display)
                 display = screen.app.get_key_display(first).replace("^", "ctrl+")
@@ -93,9 +93,7 @@ class HelpDialog(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         subject = self._subject
-        keys = [
-            (key.display, key.meaning) for key in keys_of(subject, usable_now=subject.is_typing)
-        ]
+        keys = [(key.display, key.meaning) for key in keys_of(subject)]
         if subject.is_typing:
             keys = [(key, meaning) for key, meaning in keys if len(key) > 1]
         elif len(subject.focus_chain) > 1:

@@ -32,6 +32,8 @@ class Variable(NamedTuple):
     kind: str
     """Its type, with its shape or length."""
     value: str
+    """Shortened, if it is long."""
+    digest: str
 
 
 class Step(NamedTuple):
@@ -58,7 +60,7 @@ class Trace:
         for earlier in reversed(self.steps[:index]):
             if earlier.depth <= step.depth:
                 same_call = earlier.depth == step.depth and earlier.function == step.function
-                if same_call and not earlier.outcome.startswith("returns"):
+                if same_call and not earlier.outcome.startswith(("returns", "yields")):
                     before = set(earlier.variables)
                 break
         return {variable.name for variable in step.variables if variable not in before}
@@ -185,7 +187,7 @@ def _read_steps(reply: Any, files: Collection[str]) -> list[Step]:
                 variables = tuple(
                     Variable(*each)
                     for each in found
-                    if type(each) is tuple and [*map(type, each)] == [str] * 3
+                    if type(each) is tuple and [*map(type, each)] == [str] * len(Variable._fields)
                 )
                 steps.append(Step(file, line, function, depth, variables, outcome))
     return [step for step in steps if step.file in files]

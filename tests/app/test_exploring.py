@@ -176,6 +176,41 @@ async def test_marks_show_while_a_slow_search_for_the_mistake_goes_on(workspace)
         await student.sees("333")
 
 
+async def test_a_change_in_the_unshown_middle_of_a_value_is_marked(workspace):
+    source = "def double(n):\n    long = [0] * 99\n    long[50] = 1\n    pass\n"
+    workspace.module_path("double").write_text(source)
+    async with studying(workspace, "double", SMALL) as student:
+        await student.sees("failure 1 of")
+        await student.press("t")
+        await student.sees("step 1 of")
+        await student.press("right", "right")
+        await student.sees("After line 3", "● long  list of 99")
+        await student.press("right")
+        await student.sees("returns None", "  long  list of 99")
+        assert "●" not in student.screen
+
+
+async def test_a_failed_script_is_traced_and_rerun_on_its_checks_input(workspace):
+    script = (
+        "### BEGIN SOLUTION\nimport sys\nn = int(input())\n"
+        "print(sys.argv[1], 2 * n)\n### END SOLUTION\n"
+    )
+    suite = r"def test_it(script): assert script('twice', stdin='21').stdout == 'twice 42\n'"
+    files = {"solutions/double.py": script, "solutions/suites/test_double.py": suite}
+    write_files(workspace.course.root, files)
+    workspace.module_path("double").write_text(script.replace("2 *", "3 *"))
+    async with studying(find_workspace(workspace.root), "double", SMALL) as student:
+        await student.sees("failure 1 of")
+        await student.press("enter")
+        await student.sees("twice 42", "≠ twice 63")
+        await student.press("t")
+        await student.sees("step 1 of")
+        await student.press("end")
+        await student.sees("n  int  21")
+        await student.press("escape", "f5")
+        await student.sees("python double.py twice", "input: 21", "twice 63")
+
+
 async def test_a_kit_traces_and_tries_its_visible_example(kit):
     kit.module_path("double").write_text(LOOPING)
     async with studying(kit, "double", SMALL) as student:

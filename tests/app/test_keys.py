@@ -52,6 +52,19 @@ async def test_a_selection_is_indented_and_commented_in_single_steps(workspace, 
         assert editor(student).text == deeper
 
 
+async def test_a_pass_is_selected_only_in_work_that_is_not_started(workspace):
+    workspace.module_path("double").write_text("def double(n):\n    pass\n")
+    workspace.module_path("triple").write_text("def triple(n):\n    pass\n    return 3 * n\n")
+    async with studying(workspace, "double") as student:
+        await student.sees("Not started")
+        await student.press("e")
+        assert editor(student).selected_text == "pass"
+        await student.press("escape", "n")
+        await student.sees("All checks pass")
+        await student.press("e")
+        assert editor(student).selected_text == ""
+
+
 async def test_finding_text_types_nothing(workspace):
     workspace.module_path("double").write_text(BODY)
     async with studying(workspace, "double", SMALL) as student:

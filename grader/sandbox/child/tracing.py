@@ -1,8 +1,11 @@
 """Steps through one call, line by line, and notes the variables after each."""
 
+import inspect
 import reprlib
 import sys
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -13,7 +16,9 @@ from grader.sandbox.tracebacks import message_of
 
 MAX_STEPS = 500
 _MAX_VARIABLES = 30
-_MAX_TEXT = 240
+_MAX_TEXT = 400
+_MAX_COMPARED = 10_000
+"""Of a value with more entries than this, only a change in what is shown is noticed."""
 
 
 class _Enough(BaseException):
@@ -38,7 +43,8 @@ def trace(sources: Modules, run: Callable[..., Any], args: Any, pairs: Any = ())
         else:
             line, outcome = running[-1]
             if event == "return" and not outcome:
-                outcome = "returns {1}".format(*_summary(value))
+                yields = code.co_flags & inspect.CO_GENERATOR and value is not None
+                outcome = f"{'yields' if yields else 'returns'} {_summary(value)[1]}"
             place = code.co_filename, line, code.co_name, len(running) - 1
             steps.append((*place, _variables(frame), outcome))
             running[-1] = [frame.f_lineno, ""]
@@ -58,20 +64,37 @@ def trace(sources: Modules, run: Callable[..., Any], args: Any, pairs: Any = ())
     return tuple(steps[:MAX_STEPS])
 
 
-def _variables(frame: FrameType) -> tuple[tuple[str, str, str], ...]:
+def _variables(frame: FrameType) -> tuple[tuple[str, str, str, str], ...]:
     found = dict(frame.f_locals)
     if hasattr(own := found.get("self"), "__dict__"):
         found |= {f"self.{name}": value for name, value in vars(own).items()}
         del found["self"]
     shown = [
-        (name, *_summary(value))
+        (name, value)
         for name, value in found.items()
         if not (name.startswith("__") or isinstance(value, ModuleType))
     ]
-    return tuple(shown[:_MAX_VARIABLES])
+    return tuple(
+        (name, *_summary(value), _digest(value)) for name, value in shown[-_MAX_VARIABLES:]
+    )
+
+
+def _digest(value: Any) -> str:
+    """Shows a change in a part of the value that its summary leaves out."""
+    with suppress(Exception):
+        if isinstance(value, np.ndarray) and value.size <= _MAX_COMPARED:
+            return str(zlib.crc32(value.tobytes()))
+        if type(value) in (list, dict, set, str) and len(value) <= _MAX_COMPARED:
+            return str(hash(repr(value)))
+    return ""
 
 
 class _Short(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel, self.maxstring, self.maxother = 3, 200, 200
+        self.maxlist = self.maxtuple = self.maxset = self.maxdict = 12
+
     def repr_ndarray(self, value: Any, level: int) -> str:
         text = np.array2string(value, precision=4, threshold=24, edgeitems=2, separator=", ")
         return " ".join(text.split())

@@ -204,7 +204,7 @@ class DigitLab(LabScreen):
         rows = [
             look.text(f"{digit} ", look.KEY if digit == best else look.MUTED)
             + look.bar(share, bar)
-            + f" {share:4.0%}"
+            + (f" {share:4.0%}" if share == output[digit, 0] else f" {output[digit, 0]:4.2g}")
             for digit, share in enumerate(shares)
         ]
         verdict = look.text(f"{whose} reads a {best}.".replace("a 8", "an 8"), "bold")

@@ -159,7 +159,9 @@ class XorLab(StudyScreen):
         dials = []
         for index in range(3 * neuron, 3 * neuron + 3):
             value = f"{self._parameters.flat[index] + 0.0:+.1f}"
-            dial = (f"[{value}]", look.KEY) if index == self._chosen else (f" {value} ", "bold")
+            dial = (
+                (f"[{value}]", "bold reverse") if index == self._chosen else (f" {value} ", "bold")
+            )
             dials.append(look.text(*dial).stylize(f"@click=screen.pick({index})"))
         bent = neuron < len(_NEURONS) - 1 and self._activation != "linear"
         start, end = ("f(", ")") if bent else ("  ", "")

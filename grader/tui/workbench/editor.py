@@ -15,7 +15,10 @@ from grader.tui import look
 from grader.tui.screen import Keys
 
 _INDENT = 4
-_PLACEHOLDER = re.compile(r"(?<= )# YOUR CODE HERE\n *raise NotImplementedError$", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"^ +(# YOUR CODE HERE\n *raise NotImplementedError)$", re.MULTILINE)
+_EMPTY_BODY = re.compile(
+    r"^ *(pass|\.\.\.|raise NotImplementedError|# YOUR CODE HERE)$", re.MULTILINE
+)
 
 
 class CodeView(TextArea):
@@ -175,16 +178,16 @@ class Editor(CodeView):
             self.history.checkpoint()
             self.move_cursor(self.clamp_visitable(cursor))
 
-    def go_to_work(self, failing_line: int | None) -> None:
+    def go_to_work(self, failing_line: int | None, *, is_stub: bool) -> None:
         """Go to the failing line, or select the stub's placeholder, for typing to replace."""
         row = min(failing_line, self.document.line_count) - 1 if failing_line else None
-        found = _PLACEHOLDER.search(self.text)
+        found = _PLACEHOLDER.search(self.text) or (is_stub and _EMPTY_BODY.search(self.text))
         if row is not None and not (found and "NotImplementedError" in self.document[row]):
             self.move_cursor((row, len(self.document[row])), center=True)
         elif found:
-            first = self.text.count("\n", 0, found.start())
-            self.move_cursor((first, self.document[first].rindex("#")))
-            self.move_cursor((first + 1, len(self.document[first + 1])), select=True, center=True)
+            start, end = (self.text[:at].split("\n") for at in found.span(1))
+            self.move_cursor((len(start) - 1, len(start[-1])))
+            self.move_cursor((len(end) - 1, len(end[-1])), select=True, center=True)
         elif self.cursor_location == (0, 0):
             self.move_cursor(self.document.end)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
@@ -16,11 +17,12 @@ from grader.tui.screen import Keys, Place
 from grader.tui.study import Study
 from grader.tui.workbench.comparison import side_by_side, whole
 from grader.tui.workbench.results import printed_text
-from grader.tui.workbench.tools import ExerciseScreen
+from grader.tui.workbench.tools import TOOL_KEYS, ExerciseScreen
 from grader.workspace.failing_call import failing_call
 from grader.workspace.live import Checked, Event
 
 _LONGEST_INPUT = 4000
+_WIDEST = 123
 
 
 class FailureScreen(ExerciseScreen):
@@ -31,6 +33,7 @@ class FailureScreen(ExerciseScreen):
     )
     BINDINGS: ClassVar[Keys] = [
         Binding("escape,enter", "back", "Back", tooltip="Go back"),
+        *TOOL_KEYS,
     ]
 
     def __init__(self, study: Study, exercise: Exercise, related: Sequence[Place]) -> None:
@@ -59,7 +62,7 @@ class FailureScreen(ExerciseScreen):
         detail, parts = failures.detail, [look.lines(*failures.verdict())]
         if detail and detail.values:
             got, expected = detail.values
-            parts.append(side_by_side(expected, got, min(self.app.size.width - 5, 163)))
+            parts.append(side_by_side(expected, got, min(self.app.size.width - 5, _WIDEST)))
         title, printed = failures.printed()
         if printed:
             parts.append(_section(title, printed_text(printed)))
@@ -70,13 +73,20 @@ class FailureScreen(ExerciseScreen):
         if written.plain:
             parts.append(_section("The call", written))
         if call.names:
-            values = (f"{name} = {whole(value)}" for name, value in call.names.items())
-            inputs = (shortened(value, _LONGEST_INPUT).replace("\n", "\n    ") for value in values)
+            inputs = (line for name, value in call.names.items() for line in _named(name, value))
             parts.append(_section("Its inputs", look.text("\n".join(inputs))))
         pane.border_title = failures.position
         pane.query_one(Static).update(look.paragraphs(*parts))
         pane.scroll_home(animate=False)
         self.refresh_bindings()
+
+
+def _named(name: str, value: object) -> list[str]:
+    """A short list of arrays is shown array by array."""
+    if type(value) is list and 0 < len(value) <= 20 and {*map(type, value)} == {np.ndarray}:
+        return [line for at, item in enumerate(value) for line in _named(f"{name}[{at}]", item)]
+    text = shortened(whole(value), _LONGEST_INPUT)
+    return [f"{name} = " + text.replace("\n", "\n" + " " * (len(name) + 3))]
 
 
 def _section(title: str, body: Content) -> Content:

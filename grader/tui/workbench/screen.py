@@ -25,7 +25,7 @@ from grader.tui.workbench.backups import BackupScreen
 from grader.tui.workbench.editor import CodeView
 from grader.tui.workbench.module_editor import ModuleEditor
 from grader.tui.workbench.results import headline, printed_text, result_text
-from grader.tui.workbench.tools import ExerciseScreen
+from grader.tui.workbench.tools import TOOL_KEYS, ExerciseScreen
 from grader.workspace.backups import backups_of
 from grader.workspace.live import Advising, Checked, CheckError, Checking, Event, FilesChanged
 
@@ -51,6 +51,7 @@ class Workbench(ExerciseScreen):
     BINDINGS: ClassVar[Keys] = [
         Binding("e", "edit", "Edit", tooltip="Edit here, at the failing line if there is one"),
         Binding("enter", "inspect", "Details", tooltip="See the selected failure in full"),
+        *TOOL_KEYS,
         Binding("ctrl+s", "save", "Save and check", tooltip="Save, and so check"),
         Binding("escape", "stop_editing", "Save and leave", tooltip="Save, and leave the editor"),
         Binding("o", "open_outside", show=False, tooltip="Edit in your own editor"),
@@ -120,6 +121,8 @@ class Workbench(ExerciseScreen):
         is_current = self.exercise.id not in self.study.checking
         if is_current and self._result and self._result.status != "failed":
             self.show_results()  # the keys that it names depend on the focus
+        elif is_current:
+            self._show_position()
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
         if event.widget is self._editor:
@@ -281,7 +284,8 @@ class Workbench(ExerciseScreen):
         """Go to what needs work, unless the cursor has been there since the last result."""
         line = self.failures.line_in(self._editor.file) if self.failures else None
         if (self._result, line) != self._cursor_placed_for:
-            self._editor.go_to_work(line)
+            is_stub = self._result is not None and self._result.status == "not_started"
+            self._editor.go_to_work(line, is_stub=is_stub)
         self._cursor_placed_for = self._result, line
 
     def _show_marks_early(self) -> bool:
@@ -309,9 +313,7 @@ class Workbench(ExerciseScreen):
             self._editor.module.keep_this_version()
         self._results.query_one(Static).update(shown)
         self._results.border_title = headline(result) if result else "Results"
-        position = failures.position if failures and failures.checks else ""
-        is_advising = self.exercise.id in self.study.advising
-        self._results.border_subtitle = "looking for the cause…" if is_advising else position
+        self._show_position()
         self._results.scroll_home(animate=False)
         self._printed.border_title, printed = failures.printed() if failures else ("", "")
         self._printed.display = bool(printed)
@@ -319,6 +321,12 @@ class Workbench(ExerciseScreen):
         if self.has_class("-comparing") and not self._can_compare:
             self.remove_class("-comparing")
         self.refresh_bindings()
+
+    def _show_position(self) -> None:
+        position = self.failures.position if self.failures and self.failures.checks else ""
+        if self.exercise.id in self.study.advising:
+            position = "looking for the cause…"
+        self._results.border_subtitle = position.strip("← →") if self.is_typing else position
 
     def _ways_on(self, result: ItemResult) -> Content:
         passed = result.status == "passed"

@@ -5,7 +5,7 @@ Each tool is imported when it is first used, since all of them load NumPy.
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
@@ -18,19 +18,17 @@ from grader.tui.study import Study
 if TYPE_CHECKING:
     from grader.workspace.failing_call import FailingCall
 
+TOOL_KEYS: Keys = [
+    Binding("right", "failure(1)", show=False, key_display="←→", tooltip="Select the next failure"),
+    Binding("left", "failure(-1)", show=False),
+    Binding("t", "trace", "Trace", tooltip="Step through your code on the failing call"),
+    Binding("i", "prompt", "Try", tooltip="Open a Python prompt, with the failing call loaded"),
+    Binding("f5,exclamation_mark", "script", show=False, tooltip="Run your file as a script"),
+    Binding("l", "explore", show=False, tooltip="Open this lesson's lab or drills"),
+]
+
 
 class ExerciseScreen(StudyScreen):
-    BINDINGS: ClassVar[Keys] = [
-        Binding(
-            "right", "failure(1)", show=False, key_display="←→", tooltip="Select the next failure"
-        ),
-        Binding("left", "failure(-1)", show=False),
-        Binding("t", "trace", "Trace", tooltip="Step through your code on the failing call"),
-        Binding("i", "prompt", "Try", tooltip="Open a Python prompt, with the failing call loaded"),
-        Binding("f5,exclamation_mark", "script", show=False, tooltip="Run your file as a script"),
-        Binding("l", "explore", show=False, tooltip="Open this lesson's lab or drills"),
-    ]
-
     def __init__(self, study: Study, exercise: Exercise, related: Sequence[Place]) -> None:
         super().__init__(study, exercise.title)
         self.exercise, self.related = exercise, related

@@ -112,12 +112,13 @@ class TraceScreen(StudyScreen):
             source = printable(self._trace.sources[step.file].replace("\r\n", "\n"))
             self._listings[step.file] = coloured_lines(source)
         lines, height = self._listings[step.file], max(1, self._code.size.height)
-        first = max(0, min(step.line - 1 - height // 2, len(lines) - height))
+        first = max(0, min(step.line - 1 - height // 2, len(lines) + 1 - height))
         rows = []
         for number, line in enumerate(lines[first : first + height], start=first + 1):
             if number == step.line:
                 row = look.text(f"▶{number:3} ", look.KEY) + line
-                rows.append(row.stylize("bold on $block-cursor-blurred-background"))
+                row = row.stylize("bold on $block-cursor-blurred-background")
+                rows += row.fold(max(20, self._code.size.width))
             else:
                 rows.append(look.text(f"{number:4} ", look.MUTED) + line)
         return look.lines(*rows)
@@ -132,7 +133,7 @@ def _variable_rows(step: Step, changed: set[str], width: int) -> list[Content]:
     names = min(18, max((len(variable.name) for variable in step.variables), default=0))
     kinds = min(18, max((len(variable.kind) for variable in step.variables), default=0))
     rows = []
-    for name, kind, value in sorted(step.variables, key=lambda each: each.name not in changed):
+    for name, kind, value, _ in sorted(step.variables, key=lambda each: each.name not in changed):
         is_new = name in changed
         label = look.text(f"{'●' if is_new else ' '} {name:{names}}  ", look.KEY if is_new else "")
         label += look.text(f"{kind:{kinds}}  ", look.MUTED)
