@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
+from grader.sandbox.endless import GUARD, guard_loops, new_guard
 from grader.sandbox.source import Chunk, Modules
 
 PACKAGE = "exercises"
@@ -47,6 +48,7 @@ class Loader:
             "input": no_input,
             "exit": sys.exit,
             "quit": sys.exit,
+            GUARD: new_guard(),
         }
         self._allowed = {"numpy", *(name.partition(".")[0] for name in packages)}
         self._packages = {parent for name in sources for parent in _parents(name)}
@@ -121,7 +123,9 @@ class Loader:
             try:
                 if chunk.problem:
                     raise UnreadableFile(chunk.problem)
-                yield chunk, ast.parse(chunk.text, chunk.file)
+                tree = ast.parse(chunk.text, chunk.file)
+                guard_loops(tree, chunk.text)
+                yield chunk, tree
             except (SyntaxError, ValueError, RecursionError, MemoryError, UnreadableFile) as error:
                 if chunk in answer:  # any other cell of a notebook may be scratch work
                     raise

@@ -103,7 +103,7 @@ exercise_cpu_seconds = 900
 """
 RIGHT = "def double(n):\n    return n + n\n"
 WRONG = "def double(n):\n    return n * n\n"
-ENDLESS = "def double(n):\n    while True:\n        pass\n"
+ENDLESS = "def double(n):\n    while id(0):\n        pass\n"
 
 
 def small_course(folder):

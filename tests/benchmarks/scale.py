@@ -20,9 +20,9 @@ CALL_CPU_SECONDS = 0.5  # so that hung calls don't swamp the rest
 GOAL = "at most 11× its time, and 500 MB"
 # What is added to a right forward.py, and the marks that it is then worth.
 MISBEHAVIOUR = [
-    ("def forward(*args, **options):\n    while True: pass\n", 0),
+    ("def forward(*args, **options):\n    while id(0): pass\n", 0),
     ("def forward(*args, **options):\n    import ctypes; ctypes.string_at(0)\n", 0),
-    ("def forward(*args, **options):\n    while True: print('x' * 10_000)\n", 0),
+    ("def forward(*args, **options):\n    while id(0): print('x' * 10_000)\n", 0),
     ("for _ in range(1000): print('x' * 10_000)\n", 10),
 ]
 

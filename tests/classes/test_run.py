@@ -80,9 +80,9 @@ def test_the_marked_folder_is_not_imported_and_its_reports_are_not_marked(tmp_pa
 def test_code_that_hangs_crashes_or_floods_costs_only_its_own_marks(tmp_path, quick_course):
     start = "def count_parameters(sizes):\n    "
     files = {
-        "class/hangs.py": start + "while True: pass",
+        "class/hangs.py": start + "while id(0): pass",
         "class/crashes.py": start + "import ctypes; ctypes.string_at(0)",
-        "class/floods.py": start + "while True: print('x' * 1000)",
+        "class/floods.py": start + "while id(0): print('x' * 1000)",
     }
     write_files(tmp_path, CLASS | files)
     done, report = run_report(tmp_path, "--class", "class", "--course", quick_course, *ONLY)

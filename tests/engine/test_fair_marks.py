@@ -94,7 +94,7 @@ def test_a_value_that_cannot_cross_is_not_the_learners_typeerror(course_of):
 
 
 def test_a_known_mistake_that_never_ends_stops_verify_but_no_run(tmp_path):
-    endless = 'id = "loop"\nsays = "It loops."\nreplace."return 1" = "while True: pass"'
+    endless = 'id = "loop"\nsays = "It loops."\nreplace."return 1" = "while id(0): pass"'
     files = {
         "solutions/mistakes/work.toml": f"[[mistake]]\n{endless}",
         "solutions/stubs/work.py": "def f(x=0):\n    raise NotImplementedError\n",

@@ -73,7 +73,7 @@ def test_wrong_code_fails_just_its_test_and_sees_its_own_line(mark):
 
 
 def test_a_test_that_hangs_costs_only_itself(mark):
-    assert list(failed(mark("return 2 * self.area()", "while True: pass"))) == ["subclass"]
+    assert list(failed(mark("return 2 * self.area()", "while id(0): pass"))) == ["subclass"]
 
 
 @pytest.mark.parametrize(

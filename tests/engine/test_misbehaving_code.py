@@ -45,8 +45,8 @@ def test_a_bad_function_costs_only_its_own_checks(mark, body, told):
 @pytest.mark.parametrize(
     ("body", "told"),
     [
-        ("while True: pass", "endless loop"),
-        ("while True: print('x' * 1000)", "endless loop"),
+        ("while id(0): pass", "endless loop"),
+        ("while id(0): print('x' * 1000)", "endless loop"),
         ("while True: __import__('time').sleep(1)", "sleeping or waiting"),
         ("sum(range(10**12))", "endless loop"),
     ],
@@ -75,7 +75,7 @@ def test_one_overrun_costs_one_check_and_shows_the_loop(mark_impatiently):
 @pytest.mark.parametrize(
     ("statement", "told"),
     [
-        ("while True: pass", "endless loop"),
+        ("while id(0): pass", "endless loop"),
         ("name = input('Name? ')", "nobody to ask"),
         ("import sys; sys.exit()", "SystemExit"),
         ("import os; os._exit(0)", "ended the Python process"),
@@ -96,14 +96,14 @@ def test_a_bad_top_level_statement_is_skipped_and_reported(mark_impatiently, sta
 
 def test_skipped_statements_do_not_use_up_the_exercises_time(tmp_path):
     course = copy_course(tmp_path / "course", call_cpu_seconds=0.4, exercise_cpu_seconds=1.5)
-    write_files(tmp_path, {"he.py": "while True: pass\n" * 5 + solution("he")})
+    write_files(tmp_path, {"he.py": "while id(0): pass\n" * 5 + solution("he")})
     _, report = run_report(tmp_path, "he.py", "--course", course, "--only", "he")
     assert report["submissions"][0]["score"] == 10
 
 
 def test_an_endless_loop_in_a_module_imported_late_is_skipped_too(mark_impatiently):
     late = "def pre_activation(W, a, b):\n    import helper\n    return helper.f(W, a, b)\n"
-    item = mark_impatiently(layer=late, helper="while True: pass\nf = lambda W, a, b: W @ a + b\n")
+    item = mark_impatiently(layer=late, helper="while id(0): pass\nf = lambda W, a, b: W @ a + b\n")
     assert item.score == 10
 
 

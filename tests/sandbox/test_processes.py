@@ -17,7 +17,7 @@ from sandbox.scripts import text_of
 from support import BIN, ENVIRONMENT, solution, write_files
 
 ANNOUNCE = "import os\nopen('pid', 'w').write(str(os.getpid())), os.rename('pid', 'running')\n"
-ENDLESS = ANNOUNCE + "def he_init(n_in, n_out):\n    while True: pass\n"
+ENDLESS = ANNOUNCE + "def he_init(n_in, n_out):\n    while id(0): pass\n"
 SLOW = ANNOUNCE + "import time\ntime.sleep(1)\n" + solution("he")
 
 

@@ -23,6 +23,7 @@ from grader.sandbox.channel import Channel
 from grader.sandbox.child import tracing
 from grader.sandbox.child.objects import Objects
 from grader.sandbox.child.output import Output, standard_input
+from grader.sandbox.endless import GUARD
 from grader.sandbox.framing import WireError
 from grader.sandbox.generators import generator_states, seed_generators, set_generator_states
 from grader.sandbox.library_values import LIBRARIES
@@ -235,7 +236,7 @@ class Handler:
         loader.avoid, self._told_loaded = avoid, 0
         loader.replacements = {module: dict(functions) for module, functions in replacements}
         if how == "inside":  # a test there may patch the real built-ins
-            vars(builtins).update(exit=sys.exit, quit=sys.exit)
+            vars(builtins).update({name: loader.builtins[name] for name in ("exit", "quit", GUARD)})
             importlib.import_module("grader.sandbox.child.inside").remember_tools()
             loader.builtins = vars(builtins)
         seed_generators(seed)
