@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from grader.marking.attempts import attempt
 from grader.remote.errors import failure_of
 from grader.remote.session import Session
-from grader.sandbox.child.tracing import MAX_STEPS
 from grader.workspace.failing_call import FailingCall
 
 Opener = Callable[[], AbstractContextManager[Session]]
@@ -45,7 +44,7 @@ class Step(NamedTuple):
     depth: int
     variables: tuple[Variable, ...]
     outcome: str
-    """What it returned or raised, if anything."""
+    """What it returned or raised, or that the trace was cut short here."""
 
 
 @dataclass
@@ -129,8 +128,7 @@ def trace(open_session: Opener, call: FailingCall) -> Trace:
         modules = session.program.modules.values()
         recorded.sources = {chunk.file: chunk.text for chunks in modules for chunk in chunks}
         _report(session, output, record)
-    is_cut_short = len(recorded.steps) >= MAX_STEPS
-    recorded.note = f"The trace ends after {MAX_STEPS} steps." if is_cut_short else output.error
+    recorded.note = output.error
     return recorded
 
 
@@ -181,7 +179,7 @@ def _statements(source: str) -> list[str]:
 def _read_steps(reply: Any, files: Collection[str]) -> list[Step]:
     """The reply comes from the learner's process, so nothing is assumed of it."""
     steps = []
-    for item in reply[:MAX_STEPS] if type(reply) is tuple else ():
+    for item in reply if type(reply) is tuple else ():
         match item:
             case str(file), int(line), str(function), int(depth), tuple(found), str(outcome):
                 variables = tuple(

@@ -147,6 +147,8 @@ async def test_an_endless_loop_is_stopped_at_the_prompt_and_can_be_traced(tmp_pa
         await student.sees("failure 1 of")
         await student.press("t")
         await student.sees("step 1 of 500")
+        await student.press("end")
+        await student.sees("The trace ends here")
         await student.press("escape", "i", "enter", *"n + 40", "enter")
         await student.sees("are gone", "43")
 

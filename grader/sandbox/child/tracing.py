@@ -45,6 +45,8 @@ def trace(sources: Modules, run: Callable[..., Any], args: Any, pairs: Any = ())
             if event == "return" and not outcome:
                 yields = code.co_flags & inspect.CO_GENERATOR and value is not None
                 outcome = f"{'yields' if yields else 'returns'} {_summary(value)[1]}"
+            if len(steps) + 1 == MAX_STEPS:
+                outcome = f"The trace ends here, after {MAX_STEPS} steps."
             place = code.co_filename, line, code.co_name, len(running) - 1
             steps.append((*place, _variables(frame), outcome))
             running[-1] = [frame.f_lineno, ""]

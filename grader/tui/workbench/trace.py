@@ -99,7 +99,7 @@ class TraceScreen(StudyScreen):
         pane.border_title = f"After line {step.line}"
         is_last, rows = self._index + 1 == len(recorded.steps), []
         if step.outcome:
-            colour = look.BAD if step.outcome.startswith("raises") else look.GOOD
+            colour = look.GOOD if step.outcome.startswith(("returns", "yields")) else look.BAD
             rows.append(look.text(step.outcome, f"bold {colour}"))
         if is_last and recorded.note:
             rows.append(look.text(recorded.note, look.WARN))
