@@ -6,11 +6,14 @@ The engine's process has no terminal and has time limits, so a debugger could no
 import builtins
 import code
 import os
+import re
 import sys
 import traceback
+from bdb import BdbQuit
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from types import ModuleType
+from dataclasses import replace
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,10 +23,19 @@ from grader.errors import UsageError
 from grader.marking.runs import fresh_seed, open_marker
 from grader.reports.terminal import Line, Show, item_lines
 from grader.sandbox.settings import Confinement
+from grader.submissions import Submission
 from grader.text import counted, listed, printable
 from grader.workspace.checking import ranked_failures
 from grader.workspace.failing_call import FailingCall, failing_call
 from grader.workspace.workspace import Workspace
+
+_BREAKPOINT = re.compile(r"\b(breakpoint|pdb\.set_trace)\(\)")
+
+
+class _Console(code.InteractiveConsole):
+    def runcode(self, code: CodeType) -> None:
+        with _as_python_reports():
+            exec(code, self.locals)  # type: ignore[arg-type]
 
 
 def open_prompt(workspace: Workspace, exercise: str, number: int, show: Show) -> None:
@@ -42,8 +54,8 @@ def open_prompt(workspace: Workspace, exercise: str, number: int, show: Show) ->
         print(printable(f"To make that call:  {call.source}"))
     if sys.stdin.isatty():
         _edit_lines(names, call.source)
-    banner = "breakpoint() in your code opens the debugger. Ctrl-C stops a loop, and exit() leaves."
-    code.interact(banner, local=names, exitmsg="")
+    banner = "breakpoint() in your code opens the debugger. Ctrl-C stops, exit() leaves."
+    _Console(names).interact(banner, exitmsg="")
 
 
 def run_as_script(workspace: Workspace, exercise: str, arguments: Sequence[str]) -> bool:
@@ -55,7 +67,9 @@ def run_as_script(workspace: Workspace, exercise: str, arguments: Sequence[str])
 
 def _find_failure(workspace: Workspace, exercise: str, number: int, show: Show) -> FailingCall:
     with open_marker(workspace.course, [exercise], Confinement.IF_POSSIBLE) as marker:
-        result, details = marker.examine(workspace.submission(), exercise, fresh_seed())
+        result, details = marker.examine(
+            _without_breakpoints(workspace.submission()), exercise, fresh_seed()
+        )
     if not (checks := ranked_failures(result)):
         show(item_lines(result))
         return FailingCall()
@@ -68,6 +82,15 @@ def _find_failure(workspace: Workspace, exercise: str, number: int, show: Show) 
     if call.argv:
         show([Line(f"That check runs a script: grader try {exercise} --script")])
     return call
+
+
+def _without_breakpoints(submission: Submission) -> Submission:
+    """A check would stop at one, and hide the failure that it was put there to find."""
+    modules = {
+        name: [chunk._replace(text=_BREAKPOINT.sub("None", chunk.text)) for chunk in chunks]
+        for name, chunks in submission.modules.items()
+    }
+    return replace(submission, modules=modules)
 
 
 def _run_module(workspace: Workspace, exercise: str, module: ModuleType) -> bool:
@@ -88,6 +111,8 @@ def _run_module(workspace: Workspace, exercise: str, module: ModuleType) -> bool
 def _as_python_reports() -> Iterator[None]:
     try:
         yield
+    except BdbQuit:
+        pass
     except (Exception, KeyboardInterrupt) as error:
         frames = error.__traceback__
         while frames and frames.tb_frame.f_code.co_filename == __file__:

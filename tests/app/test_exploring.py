@@ -247,6 +247,7 @@ def test_grader_try_has_the_failing_call_and_a_debugger(workspace):
     )
     done = grader("try", "double", cwd=workspace.root, input="double(n)\np m + 1\nc\n")
     assert done.returncode == 0 and "To make that call:  double(n)" in done.stdout
+    assert "expected 6, got 333" in done.stdout
     assert "(Pdb) 334" in done.stdout and "(Pdb) 333" in done.stdout
     done = grader("try", "double", "--script", "--", "-v", cwd=workspace.root, input="hi\n")
     assert (done.returncode, done.stdout) == (0, "['-v'] hi\n")
