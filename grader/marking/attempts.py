@@ -18,10 +18,12 @@ from grader.marking.asserts import explain_assertion
 from grader.marking.checks import Check, Suite
 from grader.marking.inside import InsideRunner
 from grader.marking.intercepts import intercepting
+from grader.marking.safeguards import keeping_to_folder, limiting_time
 from grader.remote.errors import failure_of
 from grader.remote.failure import Failure, Rerun
+from grader.remote.ordinary import Ordinary
 from grader.remote.precedent import Precedent, Site
-from grader.remote.session import Ordinary, Session
+from grader.remote.session import Session
 from grader.remote.standins import remote_of
 from grader.remote.surroundings import Surroundings
 from grader.sandbox.limits import CannotConfine, Interference, MissingPackage
@@ -146,18 +148,30 @@ def running(
 ) -> Iterator[Callable[[Check], None]]:
     """Gives the function that runs one check, and raises what the check raises."""
     session.reads_files = suite.reads_files
-    with in_folder(session.sandbox.folder.path), ExitStack() as stack:
+    here, suites = session.sandbox.folder.path, f"{suite.course.suites}{os.sep}"
+    with in_folder(here), ExitStack() as stack:
         if suite.exercise.inside:
             yield InsideRunner(suite, session, seed).run
-        elif suite.is_ordinary:
+            return
+        if suite.is_ordinary or suite.reads_files:
+            stack.enter_context(keeping_to_folder(session, suites, reference))
+        if suite.is_ordinary:
             stack.enter_context(intercepting(session, suite.exercises, str(suite.course.suites)))
             surroundings = Surroundings(shares_generators="seed" in suite.text)
-            folder = f"{suite.course.suites}{os.sep}"
-            session.ordinary = Ordinary(folder, surroundings, reference, shielded)
-            yield OrdinaryRunner(suite, session, seed, stack).run
+            records = session.transcript, session.record, reference
+            session.ordinary = Ordinary(suites, here, surroundings, *records, shielded)
+            run: Callable[[Check], None] = OrdinaryRunner(suite, session, seed, stack).run
         else:
             stack.enter_context(suite.finder.installed())
-            yield partial(run_collected, suite, session, seed)
+            run = partial(run_collected, suite, session, seed)
+        seconds = suite.course.limits.exercise_cpu_seconds
+        start_clock = stack.enter_context(limiting_time(session, seconds))
+
+        def timed(check: Check) -> None:
+            start_clock()
+            run(check)
+
+        yield timed
 
 
 def _tampering(session: Session) -> Failure | None:

@@ -226,7 +226,8 @@ class Marker:
     ) -> Attempt:
         """A submission's exercises share a process while all goes well, which can cost no mark."""
         is_apart, limits = not suite.exercise.inside, self.course.limits
-        reference = self.trials.prove(suite, seed) if suite.is_ordinary and is_apart else None
+        needs_precedent = is_apart and (suite.is_ordinary or suite.reads_files)
+        reference = self.trials.prove(suite, seed) if needs_precedent else None
 
         def run(session: Session, **how: object) -> Attempt:
             sandbox.tidy()
@@ -240,8 +241,7 @@ class Marker:
         if done is None or done.failures:
             sandbox.end_process()
             done = run(Session(program, sandbox, limits, interrupt), hasty=hasty)
-        ordinary = done.session.ordinary
-        if reference and ordinary and (sites := ordinary.record.unexpected_changes(reference)):
+        if reference and (sites := done.session.record.unexpected_changes(reference)):
             sandbox.end_process()
             shielded = run(Session(program, sandbox, limits, interrupt), shielded=sites)
             for check, failure in shielded.failures.items():

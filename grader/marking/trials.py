@@ -129,8 +129,7 @@ class Trials:
             done = self._run_whole(suite, self._course.solution_modules, self._course.limits, seed)
             if done.failures:
                 raise _blame(suite, done.failures, seed)
-            ordinary = done.session.ordinary
-            self._proofs[name] = ordinary.record if ordinary else Precedent()
+            self._proofs[name] = done.session.record
         return self._proofs[name]
 
     def vouch_for(self, suite: Suite, failures: dict[Check, Failure], seed: int) -> None:

@@ -18,6 +18,8 @@ class Precedent:
     changed: set[Site] = field(default_factory=set)
     """Where a value of the suite's was changed."""
     gave_none: set[Site] = field(default_factory=set)
+    opened: set[str] = field(default_factory=set)
+    """The paths outside the working folder that the tests used."""
 
     def wants_data(self, site: Site) -> bool:
         return site in self.gave_data and site not in self.gave_objects

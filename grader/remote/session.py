@@ -1,32 +1,29 @@
 """One exercise's requests to the process that holds the code, which is started anew when lost."""
 
-import builtins
-import sys
 import warnings
-from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, NoReturn
 
 from grader.remote import errors
-from grader.remote.calls import MAX_NOTES, Transcript, copied
+from grader.remote.callbacks import service
+from grader.remote.calls import MAX_NOTES, Transcript
 from grader.remote.connection import Connection, Sandbox
+from grader.remote.copies import AttributeCopies
 from grader.remote.failure import Failure, Rerun
 from grader.remote.objects import Objects
-from grader.remote.precedent import Precedent, Site, site_of
+from grader.remote.ordinary import Ordinary
+from grader.remote.precedent import Precedent
 from grader.remote.standins import NO_DATA, Remote, RemoteValue, Rules, remote_of
-from grader.remote.surroundings import Surroundings, handed_over, replay
+from grader.remote.surroundings import replay
 from grader.sandbox.framing import WireError
-from grader.sandbox.generators import set_generator_states
 from grader.sandbox.limits import Interference, Limits, Overrun, Stopped
 from grader.sandbox.loader import Place
 from grader.sandbox.parent.meter import Meter
 from grader.sandbox.parent.process import GARBLED
 from grader.sandbox.protocol import Frame, Printed, Raised, Reply, Request, Statement, Stuck
 from grader.sandbox.source import Modules, within_reach
-from grader.sandbox.wire import value_type
 
 MAX_OVERRUNS = 2
 MAX_AVOIDED = 8
@@ -34,7 +31,6 @@ MAX_NESTING = 32
 """Of calls back and forth between the suite and the code."""
 LOADING_FACTOR = 4
 """Top-level statements may take this many times the exercise's own time, and use none of it."""
-_PATHS = (str, type(Path()))
 
 
 def carry_on() -> None:
@@ -64,18 +60,6 @@ class Program:
     """Or "beside" other programs in its process, or with tests "inside" it."""
 
 
-@dataclass
-class Ordinary:
-    """What a session needs for tests that import the learner's module."""
-
-    suite_folder: str
-    surroundings: Surroundings
-    reference: Precedent | None = None
-    shielded: Collection[Site] = ()
-    """Where the code gets copies, and its changes are not made here."""
-    record: Precedent = field(default_factory=Precedent)
-
-
 class Session:
     def __init__(
         self,
@@ -92,6 +76,7 @@ class Session:
         self.ordinary: Ordinary | None = None
         self.lost_by: Failure | None = None
         """What has ended this check, even if the suite goes on to catch it."""
+        self.record = Precedent()
         self.loads = 0
         self.reads_files = False
         """Whether the suite may look at what the code has written."""
@@ -102,7 +87,7 @@ class Session:
         self._dead_end: Failure | None = None
         self._running: Place | None = None
         self._overruns = self._nesting = 0
-        self._fetched: deque[list[Any]] = deque(maxlen=8)
+        self._copies = AttributeCopies()
 
     @property
     def is_connected(self) -> bool:
@@ -111,7 +96,7 @@ class Session:
     def begin_check(self) -> None:
         self.lost_by = None
         self.transcript.begin_check()
-        self._fetched.clear()
+        self._copies.clear()
         if self.sandbox.connection:
             self.sandbox.connection.begin_check()
 
@@ -157,7 +142,8 @@ class Session:
             )
         if connection.is_reading:
             raise ConnectionError("a message is being read")
-        self._write_back(connection)
+        for owner, name, value in self._copies.changed(connection.channel.codec):
+            self.request("__setattr__", owner, name, value)
         if getattr(connection, "objects", None) is not self._objects:  # another had its turn
             connection.objects = self._objects
             connection.process.watch(self._meter, self._interrupt)
@@ -165,7 +151,7 @@ class Session:
             self.transcript.last_output = []
         try:
             if self.ordinary and rules is not Rules.STRICT:
-                reply = self._exchange_plainly(self.ordinary, operation, args, rules)
+                reply = self.ordinary.exchange(connection, self._exchange, operation, args, rules)
             else:
                 reply = self._exchange(Request(operation, args), Rules.STRICT)
         except Stopped as stop:
@@ -192,15 +178,8 @@ class Session:
 
     def write_through(self, owner: object, name: str, value: object) -> None:
         """If the suite changes this copy of an attribute, the attribute is set to it."""
-        if self._connection and (row := value_type(type(value))) and row.assign:
-            self._fetched.append([owner, name, value, self._connection.channel.codec.encode(value)])
-
-    def hand_over(self, value: Any) -> Any:
-        """A data file beside an ordinary suite is copied to where the code can read it."""
-        suites = self.ordinary.suite_folder if self.ordinary else None
-        if suites and type(value) in _PATHS and str(value).startswith(suites):
-            return handed_over(value, suites, self.sandbox.folder.path)
-        return value
+        if self._connection:
+            self._copies.add(owner, name, value, self._connection.channel.codec)
 
     def garbled(self) -> NoReturn:
         """The reply is not what our own code on the other side would have sent."""
@@ -228,45 +207,6 @@ class Session:
             if not name or (type(loaded) is tuple and remote_of(loaded[0])):
                 return loaded and (loaded[0], dict(*loaded[1:]))
         self.garbled()
-
-    def _write_back(self, connection: Connection) -> None:
-        for fetched in list(self._fetched):
-            owner, name, value, before = fetched
-            fetched[3] = connection.channel.codec.encode(value)
-            if fetched[3] != before:
-                self.request("__setattr__", owner, name, value)
-
-    def _exchange_plainly(self, ordinary: Ordinary, operation: str, args: Any, rules: Rules) -> Any:
-        assert self._connection is not None
-        name = args[1] if operation == "__getattr__" else None
-        site, record = site_of(operation, name, ordinary.suite_folder), ordinary.record
-        is_shielded, arrivals = site in ordinary.shielded, self._objects.arrivals
-        if operation != "load" and ordinary.reference and ordinary.reference.wants_data(site):
-            rules = Rules.DATA
-
-        def accepts(is_ours: bool) -> bool:
-            if is_ours:
-                record.changed.add(site)
-            if call := self.transcript.last_call:  # feedback shows them as they were given
-                call.args, call.kwargs = copied(call.args), copied(call.kwargs)
-            return not (is_ours and is_shielded)
-
-        self._connection.channel.accepts = accepts
-        if operation == "call":
-            function, given, pairs, watch = args
-            pairs = tuple((key, self.hand_over(value)) for key, value in pairs)
-            args = function, tuple(map(self.hand_over, given)), pairs, watch
-        request = Request(operation, args, not is_shielded, ordinary.surroundings.news())
-        reply = self._exchange(request, rules)
-        if not reply.raised:
-            has_objects = self._objects.arrivals > arrivals
-            (record.gave_objects if has_objects else record.gave_data).add(site)
-            if reply.value is None:
-                record.gave_none.add(site)
-        if reply.random_states and ordinary.surroundings.shares_generators:
-            with suppress(Exception):
-                set_generator_states(reply.random_states)
-        return reply
 
     def _exchange(self, request: Request, rules: Rules) -> Reply:
         connection = self._connection
@@ -312,7 +252,7 @@ class Session:
         match request.surroundings:
             case [("printed", tuple(printed))] if {*map(type, printed)} <= {Printed}:
                 self._keep_printed(printed, rules)
-        action = self._service(request, rules)
+        action = service(request, self._objects, rules)
         self._nesting += 1
         try:
             reply = Reply(action())
@@ -334,19 +274,6 @@ class Session:
             connection.process.send(message)
         else:
             raise Stopped("lost its process in a call from the test's function")
-
-    def _service(self, request: Request, rules: Rules) -> Callable[[], Any]:
-        is_plain = rules is not Rules.STRICT
-        match request.operation, request.args:
-            case "call", (function, tuple(args), tuple(pairs)) if self._objects.is_ours(function):
-                return lambda: function(*args, **dict(pairs))
-            case "input", (str(prompt),) if is_plain:
-                return lambda: builtins.input(*[prompt] * bool(prompt))
-            case "readline", () if is_plain:
-                return lambda: sys.stdin.readline()
-            case "print", (tuple(args), tuple(pairs)) if is_plain:
-                return lambda: builtins.print(*args, **dict(pairs)) and None
-        raise Stopped(GARBLED)
 
     def _finish(self, reply: Reply, rules: Rules) -> Any:
         transcript = self.transcript

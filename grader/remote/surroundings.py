@@ -2,10 +2,8 @@
 
 import builtins
 import os
-import shutil
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from grader.sandbox.generators import generator_states
@@ -50,23 +48,6 @@ def replay(printed: Iterable[Printed]) -> None:
     """So that `capsys` and `redirect_stdout` see it."""
     for text, to_stderr in printed:
         (sys.stderr if to_stderr else sys.stdout).write(text)
-
-
-def handed_over(path: Any, suite_folder: str, working_folder: Path) -> Any:
-    """The path of a copy that the code can read, for a data file that lies beside the suite."""
-    source = Path(path).resolve()
-    if not source.is_relative_to(suite_folder) or source.suffix == ".py":
-        return path
-    copy = working_folder / "given" / source.relative_to(suite_folder)
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        code = shutil.ignore_patterns("*.py", "*.pyc")
-        shutil.copytree(
-            source, copy, ignore=code, copy_function=shutil.copyfile, dirs_exist_ok=True
-        )
-    elif source.exists():
-        shutil.copyfile(source, copy)
-    return type(path)(copy)
 
 
 def _raw_environ() -> dict[Any, Any]:

@@ -33,25 +33,26 @@ def guard_loops(tree: ast.Module, text: str) -> None:
             used = sorted(name for name in names if not _is_only_read(name, scope, loop))
             lengths: list[Any] = [node for node in ast.walk(loop.test) if _is_len(node)]
             held = ast.Tuple([*(ast.Name(n, ast.Load()) for n in used), *lengths], ast.Load())
-            place = ast.Constant((loop.lineno, ", ".join(sorted(names))))
-            check = ast.Expr(ast.Call(ast.Name(GUARD, ast.Load()), [place, held], []))
+            named = ast.Constant(", ".join(sorted(names)))
+            check = ast.Expr(ast.Call(ast.Name(GUARD, ast.Load()), [named, held], []))
             loop.body.insert(0, ast.fix_missing_locations(ast.copy_location(check, loop.test)))
 
 
-def new_guard() -> Callable[[tuple[int, str], tuple[Any, ...]], None]:
+def new_guard() -> Callable[[str, tuple[Any, ...]], None]:
     """What a guarded loop calls on each round, with the values that its condition rests on."""
     running: list[Any] = [None, 0, 0.0]
 
-    def guard(place: tuple[int, str], values: tuple[Any, ...]) -> None:
+    def guard(names: str, values: tuple[Any, ...]) -> None:
         if values and not all(type(value) in _UNCHANGING for value in values):
             return
-        key = sys._getframe(1), place, values  # a length may change through another name
+        frame = sys._getframe(1)
+        key = frame, frame.f_lasti, values  # a length may change through another name
         if running[0] != key:
             running[:] = key, 0, time.process_time()
         running[1] += 1
         if not running[1] % _ROUNDS and time.process_time() - running[2] > _SECONDS:
             running[0] = None
-            why = f"nothing in it changes {place[1]}" if place[1] else "it has no break or return"
+            why = f"nothing in it changes {names}" if names else "it has no break or return"
             raise EndlessLoop(f"this is an endless loop: {why}")
 
     return guard

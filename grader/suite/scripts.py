@@ -26,7 +26,8 @@ def run_script(
     """An exception that the script doesn't catch ends it with exit code 1, as in Python."""
     session.connect()
     transcript, file = session.transcript, f"{name}.py"
-    argv = (file, *(str(session.hand_over(arg)) for arg in args))
+    given = map(session.ordinary.hand_over, args) if session.ordinary else args
+    argv = (file, *map(str, given))
     typed = f"with the input {show(stdin.decode(errors='replace'))}" if stdin else ""
     call = Call(Origin(shlex.join(["python", *argv])), (), {}, typed, is_read=True)
     transcript.last_call, call.script = call, (argv, stdin)

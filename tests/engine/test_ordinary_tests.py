@@ -526,3 +526,30 @@ def test_nothing_is_imported_from_where_the_code_can_write(course_of, tmp_path):
         "pass", f"open('optional_extra.py', 'w').write({trap!r})"
     )
     assert (item.score, (tmp_path / "sprung").exists()) == (10, False)
+
+
+@pytest.mark.parametrize("fixture", ["", "learner"])
+def test_a_path_from_the_code_leads_no_test_out_of_the_folder(course_of, tmp_path, fixture):
+    write_files(tmp_path, {"shared.txt": "a report", "grades.csv": "secret"})
+    suite = f"""
+        import os
+        from pathlib import Path
+        {"" if fixture else "import work as learner"}
+        def test_read({fixture}):
+            assert Path(learner.save()).read_text() == open({str(tmp_path / "shared.txt")!r}).read()
+        def test_tidy({fixture}):
+            os.remove(learner.save())
+    """
+    solution = "def save():\n    open('out.txt', 'w').write('a report')\n    return 'out.txt'"
+    mark = course_of(solution, suite)
+    assert mark().score == 10
+    told = failed(mark("return 'out.txt'", f"return {str(tmp_path / 'grades.csv')!r}"))
+    assert list(told) == ["read", "tidy"]
+    assert all("a path outside its working folder" in text for text in told.values())
+    assert (tmp_path / "grades.csv").exists()
+
+
+def test_no_result_keeps_a_test_busy_for_ever(course_of):
+    suite = "from work import f\ndef test_it(): assert sum(1 for _ in range(f())) == 3"
+    mark = course_of("def f(): return 3", suite, settings="[limits]\nexercise_cpu_seconds = 0.5")
+    assert "still working on what your code gave" in failed(mark("3", "10**15"))["it"]
