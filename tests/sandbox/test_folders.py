@@ -109,6 +109,19 @@ def test_a_changed_file_is_seen_and_put_back(launcher, protected, script):
         assert run(process, "print(open('units.py').read())") == "METRE = 1"
 
 
+def test_bytes_slipped_in_during_a_reset_do_not_pass_for_provided(launcher, monkeypatch):
+    def utime_after_a_write(*arguments):
+        run(process, "open('units.py', 'w').write('METRE = 2')")
+        utime(*arguments)
+
+    utime = os.utime
+    with launcher.folder() as folder:
+        process = launcher.launch(folder)
+        monkeypatch.setattr(os, "utime", utime_after_a_write)
+        folder.reset({"units.py": b"METRE = 1"})
+        assert contents(folder) == {"units.py": b"METRE = 1"}
+
+
 def test_it_outlives_a_process_and_ends_the_last(launcher):
     with launcher.folder() as folder:
         with launcher.launch(folder) as first:

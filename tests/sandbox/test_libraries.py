@@ -1,11 +1,13 @@
 """Real libraries work when only their package is named, with each way to confine."""
 
+import textwrap
 from importlib.util import find_spec
 
 import pytest
 
 from grader.sandbox.limits import Limits, MissingPackage
 from sandbox.launching import launcher_for, opened, run_once
+from support import run_report, write_files
 
 USES = {
     "pandas": """
@@ -79,13 +81,35 @@ USES = {
 QUIETLY = "import sys; sys.stderr = sys.stdout\nif True:"
 
 
+def skip_unless_installed(package):
+    if not find_spec(package):
+        pytest.skip(f"{package} is not installed")
+
+
 @pytest.mark.parametrize("method", ["landlock", "seccomp"])
 @pytest.mark.parametrize("package", USES)
 def test_a_named_package_works(package, method):
-    if not find_spec(package):
-        pytest.skip(f"{package} is not installed")
+    skip_unless_installed(package)
     with opened(method, (package,), Limits()) as launcher:
         assert run_once(launcher, QUIETLY + USES[package]) == ""
+
+
+@pytest.mark.parametrize("package", ["sklearn", "torch"])
+def test_a_course_need_only_name_the_package(package, tmp_path):
+    skip_unless_installed(package)
+    body = textwrap.indent(textwrap.dedent(USES[package]), "    ")
+    work = f"def use():\n    ### BEGIN SOLUTION{body}    return 1\n    ### END SOLUTION\n"
+    manifest = f'format = 1\nid = "c"\ntitle = "C"\npackages = ["{package}"]\n'
+    files = {
+        "exercises/course.toml": manifest + '[[exercise]]\nid = "work"\ntitle = "W"\npoints = 5',
+        "exercises/work.py": "def use():\n    raise NotImplementedError\n",
+        "solutions/work.py": work,
+        "solutions/suites/test_work.py": "def test_use(learner):\n    assert learner.use() == 1\n",
+    }
+    write_files(tmp_path / "course", files)
+    write_files(tmp_path, {"ada/work.py": work})
+    _, report = run_report(tmp_path, "ada", "--course", "course")
+    assert report["submissions"][0]["score"] == 5
 
 
 def test_the_whole_standard_library_can_be_imported_late(launcher):

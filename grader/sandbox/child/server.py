@@ -100,6 +100,8 @@ class _Learner:
     exit_code: int | None = None
     cpu_seconds: float = 0.0
     overrun: str | None = None
+    last_checked: tuple[float, int] | None = None
+    """Its CPU time then, and the second on the clock."""
     requests: int | None = None
     """A pipe on which it asks for signals to be sent to its programs."""
 
@@ -273,8 +275,12 @@ class _Server:
     def _check_learners(self) -> None:
         """The trusted side checks only while it waits for an answer. A thread can run on."""
         limits, programs = self._settings.limits, bool(self._settings.programs)
+        second = int(time.monotonic())
         for pid, learner in self._learners.items():
             if learner.exit_code is None and (now := usage.usage_of(pid, programs)):
+                before, learner.last_checked = learner.last_checked, (now.cpu_seconds, second)
+                if learner.last_checked == before:  # an idle process costs one check a second
+                    continue
                 try:
                     usage.check_process(now, limits, self.memory_at_start)
                     group = usage.process_group(pid) if programs else [pid]

@@ -110,23 +110,27 @@ class Folder:
                     remove(os.path.join(self.path, prefix + name))
 
     def _provide(self, name: str, source: Path | bytes) -> _Identity:
-        target = self.path / name
+        # Made out of reach: a live process could else slip its own bytes in, for the next learner.
+        draft, target = self.path.with_suffix(".draft"), self.path / name
+        remove(str(draft))
+        if isinstance(source, bytes):
+            draft.write_bytes(source)
+        else:
+            shutil.copyfile(source, draft)
+        os.utime(draft, (PROVIDED_MTIME, PROVIDED_MTIME))
+        draft.chmod(0o444 if self.protected else 0o644)
+        made = _identify(draft)
         if "/" in name:
             target.parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(source, bytes):
-            target.write_bytes(source)
-        else:
-            shutil.copyfile(source, target)
-        os.utime(target, (PROVIDED_MTIME, PROVIDED_MTIME))
-        target.chmod(0o444 if self.protected else 0o644)
-        return _identify(target)
+        return made._replace(changed=_identify(draft.replace(target)).changed)
 
 
 class Folders:
     """One launcher's. A folder with much data is stripped and used again, to save copying."""
 
     def __init__(self, within: Path | None = None) -> None:
-        self.root = Path(tempfile.mkdtemp(prefix="grader-", dir=within)).resolve()
+        with _as_interference():
+            self.root = Path(tempfile.mkdtemp(prefix="grader-", dir=within)).resolve()
         self._numbers = itertools.count()
         self._spares: list[Folder] = []
 
