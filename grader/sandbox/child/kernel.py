@@ -37,7 +37,7 @@ _FIRST_USES = {
 
 
 def warm_up(modules: Iterable[str] = ()) -> None:
-    kernel_plots.install()
+    kernel_plots.install(_SHELL)
     for name in modules:
         with suppress(Exception, SystemExit):
             importlib.import_module(name)

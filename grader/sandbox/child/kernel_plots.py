@@ -1,7 +1,8 @@
-"""Shows a figure after drawing it once. matplotlib lays it out three times to trim its margins."""
+"""Shows a figure after drawing it once. Left alone, matplotlib lays it out four times."""
 
 import base64
 import io
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -13,7 +14,14 @@ _KEPT_INCHES = 0.1
 _print_figure = pylabtools.print_figure
 
 
-def install() -> None:
+def install(shell: Any) -> None:
+    def show_figures() -> None:
+        """First, since pyplot's own callback would draw them for a screen that isn't there."""
+        inline = sys.modules.get("matplotlib_inline.backend_inline")
+        if inline and inline.flush_figures in shell.events.callbacks["post_execute"]:
+            inline.flush_figures()
+
+    shell.events.register("post_execute", show_figures)
     pylabtools.print_figure = print_figure
 
 
