@@ -23,7 +23,7 @@ from grader.results import (
     total_marks,
 )
 from grader.submissions.notebook.cells import test_tag
-from grader.text import marks, one_line
+from grader.text import listed, marks, one_line
 
 _STEPS = ("source", "release", "submitted", "autograded", "feedback")
 
@@ -94,27 +94,21 @@ def _items(master: Master, rows: NotebookRows) -> Iterator[ItemResult]:
     for item in details.items:
         tag = test_tag(item.id)
         yield replace(item, score=counting_score(grades[tag]), max_score=master.points[tag])
-    checks = tuple(
-        _check(tag, grades[tag], master.points[tag], details.errors.get(tag))
-        for tag in _own_cells(master)
-    )
-    if checks:
-        score, most = (
-            total_marks(getattr(c, key) for c in checks) for key in ("score", "max_score")
-        )
-        status: Any = "passed" if all(check.passed for check in checks) else "failed"
-        yield ItemResult(
-            master.file, master.file, "exercise", status, score, most, checks, apart=False
-        )
+    if cells := _own_cells(master):
+        scored = [t for t in cells if (grades[t].auto_score, grades[t].manual_score) != (None, None)]
+        checks = tuple(_check(t, grades[t], master.points[t], details.errors.get(t)) for t in scored)
+        score = total_marks(check.score for check in checks)
+        most = total_marks(master.points[tag] for tag in cells)
+        status: Any = "passed" if score >= most else "failed"
+        waiting = [tag for tag in cells if tag not in scored]
+        notes = (f"Still to be marked by hand: {listed(waiting)}.",) if waiting else ()
+        name = master.file
+        yield ItemResult(name, name, "exercise", status, score, most, checks, notes, apart=False)
 
 
 def _check(tag: str, grade: Any, points: float, error: str | None) -> CheckResult:
     score = counting_score(grade)
     if grade.manual_score is not None:
         return CheckResult(tag, tag, score >= points, score, points, "Marked by hand.")
-    if grade.auto_score is None:
-        return CheckResult(tag, tag, False, score, points, "Still to be marked by hand.")
     mistake = error and f"{tag}: {one_line(error)}"
-    return CheckResult(
-        tag, tag, score >= points and not error, score, points, mistake or "", mistake
-    )
+    return CheckResult(tag, tag, score >= points, score, points, mistake or "", mistake)

@@ -16,6 +16,18 @@ _CONTENTS = re.compile(r'<div id="toc">.*?</div>', re.DOTALL)
 _DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
 _FRAME = re.compile(r"\s*(?:Cell In\s*\[|File |<ipython-input)")
 _LINE_NUMBER = re.compile(r"^[\s>-]*\d+ ")
+_GENERATED_ID = re.compile(r"cell-[0-9a-f]{8,}")
+_STYLE = """<style>
+.anchor-link { display: none }
+#notebook img { max-width: 100%; height: auto }
+#notebook pre { word-break: normal }
+.MathJax_Display, .MJXc-display, .output_html, .text_cell_render { overflow-x: auto }
+.text_cell_render td, .text_cell_render th, .dataframe td, .dataframe th { padding: 4px 8px }
+@media (max-width: 600px) {
+  .container, .container > .panel > .panel-body { padding: 4px }
+  .output_subarea { max-width: 100% }
+}
+</style>"""
 _SHORTEST_QUOTE = 12
 """A shorter line of a test is left out only where it stands alone."""
 
@@ -35,6 +47,7 @@ def prepare(notebook: Any, resources: Any, converter: Any) -> None:
 
 def finish(page: str, resources: Any) -> str:
     """Puts the table in place of nbgrader's list of nameless links."""
+    page = page.replace("</head>", f"{_STYLE}</head>", 1)
     if resources["grader_unmarked"]:
         page = re.sub(r"\(Score: [^)<]*\)</h4>", "(not marked)</h4>", page, count=1)
         return _CONTENTS.sub("", page, count=1)
@@ -52,7 +65,9 @@ def _marks_table(cells: list[Node], totals: Node) -> str:
         if "points" not in labels:
             continue
         score, points = labels["score"], labels["points"]
-        named = f"{shortened(heading.strip(' #*'), 80)} ({tag})" if heading else tag
+        kind = "test" if is_test(cell) else "task" if labels.get("task") else "answer"
+        label = kind if _GENERATED_ID.fullmatch(tag) else tag
+        named = f"{shortened(heading.strip(' #*'), 80)} ({label})" if heading else label
         anchor = tag if labels["grade"] else f"comment-{tag}"
         text = f'<a href="#{escape(anchor)}">{escape(ours.get("title", named))}</a>'
         if is_test(cell) and ours.get("score", score) != score:
