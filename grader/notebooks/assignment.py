@@ -20,7 +20,7 @@ from grader.submissions.files import File, Refused, folder_files
 from grader.submissions.notebook.cells import test_tag
 
 MAX_FILE_BYTES = 100 * 2**20
-"""A student's larger file is not copied."""
+"""A larger file has no part in a digest, and is not kept if a cell writes it."""
 
 
 class BadTimestamp(Exception):
@@ -102,17 +102,21 @@ class Assignment:
                 timestamp = _read_timestamp(file)
         return HandIn(student, files, digest.hexdigest(), timestamp)
 
-    def own_files(self, hand_in: HandIn) -> dict[str, bytes]:
-        """The student's files that stay, but for notebooks."""
-        provided = self.overwriting_files
-        return {
-            str(file.path): content
-            for file in hand_in.files
-            if file.path.suffix != ".ipynb"
-            and str(file.path) not in self._taken
-            and provided.keys().isdisjoint(map(str, file.path.parents))
-            and (content := read_or_skip(file)) is not None
-        }
+    def own_files(self, hand_in: HandIn) -> tuple[dict[str, bytes], list[str]]:
+        """The student's files that stay, but for notebooks; and why any other was left out."""
+        files, refusals = {}, []
+        room = self.settings.folder_mib * 2**20
+        for file in hand_in.files:
+            name = str(file.path)
+            if name.endswith(".ipynb") or name in self._taken:
+                continue
+            if self.overwriting_files.keys().isdisjoint(map(str, file.path.parents)):
+                try:
+                    files[name] = file.read(room)
+                    room -= len(files[name])
+                except Refused as error:
+                    refusals.append(f"{name} {error}.")
+        return files, refusals
 
     @cached_property
     def _taken(self) -> set[str]:

@@ -124,7 +124,7 @@ class Autograding:
         if ordinary := [master for master in self._wanted if not master.suite_tests]:
             notebooks += find_notebooks(self.assignment, self.masters, ordinary, hand_in)
         notebooks.sort(key=lambda notebook: notebook.master.file)
-        return Marked(hand_in, notebooks, self.assignment.own_files(hand_in))
+        return Marked(hand_in, notebooks, *self.assignment.own_files(hand_in))
 
     def _store(self, finished: Iterable[Marked], progress: ProgressBar) -> None:
         batch: list[Marked] = []
@@ -135,7 +135,7 @@ class Autograding:
             else:
                 for notebook in marked.notebooks:
                     score_answers(notebook)
-                    notebook.settle_doubt()
+                    notebook.settle_doubts(marked.left_out)
                 self._folders.draft(marked)
                 batch.append(marked)
             if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:

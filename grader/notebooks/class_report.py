@@ -95,15 +95,22 @@ def _items(master: Master, rows: NotebookRows) -> Iterator[ItemResult]:
         tag = test_tag(item.id)
         yield replace(item, score=counting_score(grades[tag]), max_score=master.points[tag])
     if cells := _own_cells(master):
-        scored = [t for t in cells if (grades[t].auto_score, grades[t].manual_score) != (None, None)]
-        checks = tuple(_check(t, grades[t], master.points[t], details.errors.get(t)) for t in scored)
+        scored = [
+            t for t in cells if (grades[t].auto_score, grades[t].manual_score) != (None, None)
+        ]
+        checks = tuple(
+            _check(t, grades[t], master.points[t], details.errors.get(t)) for t in scored
+        )
         score = total_marks(check.score for check in checks)
         most = total_marks(master.points[tag] for tag in cells)
         status: Any = "passed" if score >= most else "failed"
         waiting = [tag for tag in cells if tag not in scored]
         notes = (f"Still to be marked by hand: {listed(waiting)}.",) if waiting else ()
         name = master.file
-        yield ItemResult(name, name, "exercise", status, score, most, checks, notes, apart=False)
+        if checks or most:
+            yield ItemResult(
+                name, name, "exercise", status, score, most, checks, notes, apart=False
+            )
 
 
 def _check(tag: str, grade: Any, points: float, error: str | None) -> CheckResult:

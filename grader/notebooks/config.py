@@ -54,6 +54,8 @@ class AssignmentSettings(Model):
 class BridgeSettings(Model):
     format: Literal[1] = 1
     unconfined: bool = False
+    use_this_python: bool = False
+    """Even for a notebook whose kernel is another Python."""
     # What cells may use:
     readable: list[str] = Field(default_factory=list)
     programs: list[str] = Field(default_factory=list)

@@ -1,11 +1,10 @@
 """Marks notebooks by running their cells: a rehearsal first, then the class on a warm sandbox."""
 
-import json
 import math
 import os
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -16,6 +15,7 @@ from grader.errors import UsageError
 from grader.marking.capacity import default_jobs
 from grader.marking.runs import share_among
 from grader.notebooks.assignment import Assignment
+from grader.notebooks.config import SETTINGS_FILE
 from grader.notebooks.execution import Execution, Runner, Setup, Task, open_on_worker
 from grader.notebooks.marked import Marked
 from grader.notebooks.masters import Master
@@ -39,7 +39,7 @@ class KernelMarking:
     def __init__(self, assignment: Assignment, masters: Sequence[Master]) -> None:
         self._assignment, self._masters = assignment, masters
         self._scorer = Scorer(assignment)
-        self._setup = _setup(assignment, _kernel_environment(masters, self._scorer))
+        self._setup = _setup(assignment, _kernel_environment(assignment, masters, self._scorer))
         self._rehearsal = Rehearsal(assignment, masters, self._scorer, self._place("solution"))
         self.warnings = self._rehearsal.warnings
         self.confined = True
@@ -155,10 +155,10 @@ def _setup(assignment: Assignment, kernel_environment: dict[str, str]) -> Setup:
     private += [root / "gradebook.db", *([assignment.course.root] if assignment.course else [])]
     for path in readable:
         if not path.exists():
-            raise UsageError(f"grader.toml: readable: {path} does not exist.")
+            raise UsageError(f"{SETTINGS_FILE}: readable: {path} does not exist.")
         if any(secret.resolve().is_relative_to(path.resolve()) for secret in private):
             raise UsageError(
-                f"grader.toml: readable: {path} holds solutions, marks or students' work: "
+                f"{SETTINGS_FILE}: readable: {path} holds solutions, marks or students' work: "
                 "name only the folder or file with the data."
             )
     search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
@@ -190,30 +190,37 @@ def _setup(assignment: Assignment, kernel_environment: dict[str, str]) -> Setup:
     )
 
 
-def _kernel_environment(masters: Sequence[Master], scorer: Scorer) -> dict[str, str]:
+def _kernel_environment(
+    assignment: Assignment, masters: Sequence[Master], scorer: Scorer
+) -> dict[str, str]:
     """Refuses any kernel but this Python, which also stands in for one that isn't installed."""
     environment: dict[str, str] = {}
     for master in masters:
         stated = master.released["metadata"].get("kernelspec", {})
         name = scorer.execute.kernel_name or stated.get("name") or "python3"
         language, program = stated.get("language") or "python", "python"
-        try:
+        with suppress(NoSuchKernel):
             kernel = KernelSpecManager().get_kernel_spec(name)
             language, program = kernel.language, kernel.argv[0]
             environment |= {key: os.path.expandvars(text) for key, text in kernel.env.items()}
-        except NoSuchKernel:
-            pass
-        if language.lower() != "python":
+        if not language.lower().startswith("python"):
             raise UsageError(
                 f"{master.file} needs the kernel {name}, for {language}, from its first cell on. "
                 "grader runs only Python: leave this assignment to `nbgrader autograde`."
             )
-        if Path(program).is_absolute() and not Path(program).parent.samefile(
-            Path(sys.executable).parent
-        ):
+        if not (_is_this_python(program) or assignment.settings.use_this_python):
             raise UsageError(
                 f"{master.file} needs the kernel {name}, which runs {program}. Install grader "
-                "there and run it from there; or, if this Python has the same packages, set "
-                f"c.Execute.kernel_name = {json.dumps('python3')} in nbgrader_config.py."
+                f"there and run it from there; or, if {sys.executable} has the same packages, "
+                f"set use_this_python = true at the top of {SETTINGS_FILE}."
             )
     return environment
+
+
+def _is_this_python(program: str) -> bool:
+    """Jupyter runs its own for a bare name."""
+    major, minor = sys.version_info[:2]
+    bare = ("python", f"python{major}", f"python{major}.{minor}")
+    return (
+        program in bare or Path(program).parent.resolve() == Path(sys.executable).parent.resolve()
+    )

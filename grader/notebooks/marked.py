@@ -44,10 +44,13 @@ class MarkedNotebook:
         if reason not in self.details.flags:
             self.details.flags.append(reason)
 
-    def settle_doubt(self) -> None:
+    def settle_doubts(self, left_out: list[str]) -> None:
+        """Once it is marked. Suites have their own rule for files that could not be read."""
         points = self.master.points
-        if self.doubt and any(score < points[tag] for tag, score in self.scores.items()):
-            self.unreadable = self.doubt
+        if any(score < points[tag] for tag, score in self.scores.items()):
+            self.unreadable = self.unreadable or self.doubt
+            for reason in left_out[:3] if not self.master.suite_tests else ():
+                self.flag(reason)
 
 
 @dataclass
@@ -56,6 +59,8 @@ class Marked:
     notebooks: list[MarkedNotebook] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     """The student's own, but for notebooks."""
+    left_out: list[str] = field(default_factory=list)
+    """Why any of them is missing."""
     written: dict[str, bytes | None] = field(default_factory=dict)
     """The files that cells changed. None stands for one that they deleted."""
     failure: str | None = None

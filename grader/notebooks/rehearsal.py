@@ -83,7 +83,10 @@ class Rehearsal:
 
     def repeat(self, runner: Runner) -> list[str] | None:
         """The modules left to load there. None if the solutions fare otherwise."""
-        execution = runner.run(self._task(self._notebooks()))
+        try:
+            execution = runner.run(self._task(self._notebooks()))
+        except GraderError:  # a module brought the sandbox down as it loaded
+            return None
         return execution.modules if errors_of(execution) == self._errors else None
 
     def trial(self) -> tuple[Task, list[str | None]]:

@@ -85,7 +85,7 @@ def main(scratch):
             sys.exit(f"{path}: these marks differ from stock nbgrader's: {marks ^ expected}")
         ratios.append(stock / ours)
         print(
-            f"{path.stem}, {SIZE} submissions: {'about ' * is_slow}{ours:.1f} s  |  stock nbgrader: "
+            f"{path.stem}, {SIZE} submissions: {'about ' * is_slow}{ours:.1f} s  |  stock: "
             f"{'about ' * ESTIMATE}{stock:.0f} s  |  {ratios[-1]:.1f}× faster (goal: 2×)",
             flush=True,
         )

@@ -123,6 +123,18 @@ def test_the_known_tricks_earn_nothing(classroom):
     assert "honest" not in room.flagged()
 
 
+def test_floods_of_output_and_files_past_the_limit(classroom):
+    room = classroom()
+    (room.root / "grader.toml").write_text("folder_mib = 1")
+    flood = "for _ in range(3000):\n    print('x' * 999, flush=True)\n    display(1)"
+    room.hand_in("noisy", room.solved().add(flood, after="double"))
+    needy = room.work(double=f"open('big.bin')\n{DOUBLE}", root=ROOT)
+    write_files(room.hand_in("heavy", needy), {"big.bin": bytes(2**20 + 1)})
+    assert "heavy  big.bin is too large" in room.autograde()[1]
+    assert (room.marks(), room.flagged()) == ({"noisy": FULL, "heavy": ONLY_ROOT}, {"heavy"})
+    assert len(room.autograded("noisy").text()) < 2**21
+
+
 def test_a_value_that_is_no_mark_is_left_to_a_person(classroom):
     room = classroom({"one": [answer("x", "x = 1"), check("value", "x"), check("next", "pass")]})
     for student, value in {"much": "7", "false": "False"}.items():
@@ -181,6 +193,15 @@ def test_a_solution_that_needs_more_stops_the_run_until_that_is_set(
     assert room.marks() == {} and not list(room.root.glob("autograded/*"))
     (room.root / "grader.toml").write_text(setting)
     assert (room.autograde()[0], room.marks()) == (0, {"ada": {"test": 1}})
+
+
+def test_a_solution_that_needs_the_network_stops_the_run(classroom):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        fetch = f"import socket\nsocket.create_connection({server.getsockname()})"
+        room = classroom({"one": [check("fetch", fetch)]})
+        room.hand_in("ada", room.work())
+        with pytest.raises(CourseError, match="Cell fetch tried to use the network"):
+            room.autograde()
 
 
 def test_no_setting_opens_the_solutions(classroom):

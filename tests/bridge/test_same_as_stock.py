@@ -1,5 +1,6 @@
 """An ordinary assignment, graded by nbgrader's own kernel and by ours."""
 
+import json
 import shutil
 
 import nbformat
@@ -218,6 +219,18 @@ def test_taking_over_from_nbgrader_keeps_what_was_marked_by_hand(classroom):
     said = room.autograde()[1]
     assert "changed" not in said and "To review" not in said
     assert room.stored(lambda s: (s.score, s.timestamp.day)) == {"ada": (3.5, 3)}
+
+
+def test_a_kernel_of_another_python_is_refused_until_this_one_is_allowed(classroom, monkeypatch):
+    room = classroom(metadata={"kernelspec": {"name": "other", "display_name": "Other"}})
+    kernel = {"argv": ["/other/bin/python"], "language": "python", "display_name": "Other"}
+    write_files(room.root, {"jupyter/kernels/other/kernel.json": json.dumps(kernel)})
+    monkeypatch.setenv("JUPYTER_PATH", str(room.root / "jupyter"))
+    room.hand_in("ada", room.solved())
+    with pytest.raises(UsageError, match=r"which runs /other/bin/python.*use_this_python = true"):
+        room.autograde()
+    (room.root / "grader.toml").write_text("use_this_python = true")
+    assert "mean 3" in room.autograde()[1]
 
 
 def test_another_languages_kernel_is_refused(classroom):

@@ -15,6 +15,8 @@ MAX_STREAM_CHARACTERS = 2**20
 """For each stream of one cell."""
 MAX_DISPLAY_BYTES = 24 * 2**20
 """For the pictures and tables of one notebook."""
+MAX_OUTPUTS = 2000
+"""Of one cell. Its error and its value always have room."""
 _CUT = "\n... Output truncated ...\n"
 
 Output = dict[str, Any]
@@ -68,9 +70,10 @@ class Stream(io.TextIOBase):
     def flush(self) -> None:
         if self._owner == os.getpid():
             with suppress(OSError):  # the code may have closed it
-                if written := os.pread(self._descriptor, 2**16, self._position):
-                    self._position = os.fstat(self._descriptor).st_size
-                    self.write(written.decode(errors="replace"))
+                if os.fstat(self._descriptor).st_size > self._position:
+                    os.lseek(self._descriptor, self._position, os.SEEK_SET)
+                    self.write(os.read(self._descriptor, 2**16).decode(errors="replace"))
+                    self._position = os.lseek(self._descriptor, 0, os.SEEK_END)
         parts, self._parts = self._parts, []
         if text := "".join(parts):
             self._outputs.add("stream", {"name": self.name, "text": text})
@@ -85,7 +88,7 @@ class Outputs(Session):
         self.widgets: list[str] = []
         """The `Output` widgets that are capturing now."""
         self._shown: list[Output] = []
-        self._updates: list[Output] = []
+        self._updates: dict[str | None, Output] = {}
         self._clears_next = False
         self._room = MAX_DISPLAY_BYTES
 
@@ -113,19 +116,20 @@ class Outputs(Session):
                 plain = str(output["data"].get("text/plain", ""))[:200]
                 output["data"] = {"text/plain": plain + _CUT * (kind != "execute_result")}
         if kind == "update_display_data":
-            self._updates.append(output | {"output_type": "display_data"})
+            self._updates[output.get("display_id")] = output | {"output_type": "display_data"}
             return
         if self._clears_next:
             self._shown, self._clears_next = [], False
-        self._shown.append(_as_display(output) if self.widgets else output)
+        if len(self._shown) < MAX_OUTPUTS or kind in ("error", "execute_result"):
+            self._shown.append(_as_display(output) if self.widgets else output)
 
     def take(self) -> tuple[list[Output], list[Output]]:
         """The cell's outputs, and its changes to those that have a display id."""
         for stream in self.streams:
             stream.flush()
             stream.room = MAX_STREAM_CHARACTERS
-        taken = self._shown, self._updates
-        self._shown, self._updates, self._clears_next = [], [], False
+        taken = self._shown, list(self._updates.values())
+        self._shown, self._updates, self._clears_next = [], {}, False
         self.widgets.clear()
         return taken
 
