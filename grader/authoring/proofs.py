@@ -1,33 +1,56 @@
 """The parts of `verify` that run code. Each is one task for a worker."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from grader.authoring.mutants import mutants
+from grader.marking.checks import Suite
 from grader.marking.marker import Marker
 from grader.marking.proofs import earning_stubs
 from grader.results import ItemResult
+from grader.sandbox.source import within_reach
 from grader.submissions import Submission
 from grader.text import marks
+
+SOLUTION_SEEDS = range(30)
+_CHANCE = re.compile(
+    r"random|\brng\b|\brand(n|int|perm)?\b|\.sample\(|\brvs\b|secrets|uuid|hypothesis|torch|sklearn"
+)
 
 
 class Findings(NamedTuple):
     problems: list[str]
+    seeds: int = 0
+    """On how many the solution passed."""
     mutants: int = 0
     survivors: Sequence[str] = ()
 
 
+def seeds_that_matter(suite: Suite, seeds: Sequence[int]) -> Sequence[int]:
+    """One is as good as many where neither the tests nor the solution draw anything."""
+    course = suite.course
+    modules = within_reach(course.with_provided(course.solution_modules), suite.exercise.id)
+    texts = [suite.text, *(chunk.text for chunks in modules.values() for chunk in chunks)]
+    return seeds if not suite.is_ordinary or any(map(_CHANCE.search, texts)) else seeds[:1]
+
+
 def prove_solution(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findings:
-    course = marker.course
+    course, suite = marker.course, marker.rubric.suite(exercise)
+    seeds = seeds_that_matter(suite, seeds)
     for seed in seeds:
         marker.prove(exercise, seed)
     solution, seed = Submission("solution", course.solution_modules), seeds[-1]
-    problems = [*earning_stubs(marker, exercise, seed), *_constant_zero(marker, exercise, seed)]
+    problems = list(earning_stubs(marker, exercise, seed))
+    if not suite.is_ordinary or "grader.suite" in suite.text:  # it may lean on our tolerance
+        problems += _constant_zero(marker, exercise, seed)
     examples = marker.mark_examples(solution, exercise, seed)
     problems += _failures(examples, f"{course.lesson(exercise).path}: the solution fails")
     path, result = course.solution_path(exercise), marker.mark_exercise(solution, exercise, seed)
     problems += _failures(result, f"{path}: when confined, on seed {seed}, it fails")
-    return Findings(problems + [f"{path}: when confined: {note}" for note in result.notes])
+    if not suite.is_ordinary:  # there, a script's top level is run by tests that give it input
+        problems += (f"{path}: when confined: {note}" for note in result.notes)
+    return Findings(problems, len(seeds))
 
 
 def _constant_zero(marker: Marker, exercise: str, seed: int) -> Iterator[str]:
@@ -73,7 +96,7 @@ def try_mutants(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findings
         if _code(mutant.text) not in map(_code, equivalent)
         and _passes(marker, exercise, mutant.source, seeds[0])
     ]
-    return Findings([], len(made), survivors)
+    return Findings([], mutants=len(made), survivors=survivors)
 
 
 def _code(line: str) -> str:

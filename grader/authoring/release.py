@@ -52,7 +52,9 @@ def _refuse_unless_free(folder: Path, course: Course) -> None:
 
 def _leaks(course: Course) -> list[str]:
     """Public files that are links to secret ones, or copies of them."""
-    secret = {path.read_bytes().strip() for path in course.files("solutions")} - {b""}
+    stubs = {course.stub(name).encode().strip() for name in course.exercises}
+    hidden = (path for path in course.files("solutions") if not _is_shared_data(path, course))
+    secret = {path.read_bytes().strip() for path in hidden} - {b"", *stubs}
     return [
         f"{path} would give away a solution, a suite or the key: move it into solutions/"
         for path in course.files(*PUBLIC_FOLDERS)
@@ -60,3 +62,9 @@ def _leaks(course: Course) -> list[str]:
         or BEGIN.encode() in content
         or path.name == ANSWERS_FILE
     ]
+
+
+def _is_shared_data(path: Path, course: Course) -> bool:
+    """A provided data file, of which a suite keeps a copy under the same name."""
+    is_data = path.suffix != ".py" and path.is_relative_to(course.suites)
+    return is_data and any(path.as_posix().endswith(f"/{name}") for name in course.provided)

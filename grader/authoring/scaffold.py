@@ -1,5 +1,6 @@
-"""`grader course new`."""
+"""`grader course new`, and what any new course needs: a free folder and an id."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -15,8 +16,7 @@ _TEMPLATE_ID = "my-course"
 
 def new_course(folder: Path) -> Course:
     """A small course that works, named after its folder."""
-    if folder.is_file() or any((folder / part.name).exists() for part in _TEMPLATE.iterdir()):
-        raise UsageError(f"{folder} has a course's files in it already. Name a new folder.")
+    refuse_unless_new(folder)
     shutil.copytree(
         _TEMPLATE,
         folder,
@@ -24,9 +24,19 @@ def new_course(folder: Path) -> Course:
         copy_function=shutil.copyfile,
         dirs_exist_ok=True,
     )
-    name = "-".join(re.findall(r"[a-z0-9]+", folder.resolve().name.lower())) or _TEMPLATE_ID
-    manifest = folder / MANIFEST
+    manifest, name = folder / MANIFEST, course_id(folder)
     manifest.write_bytes(manifest.read_bytes().replace(_TEMPLATE_ID.encode(), name.encode()))
     course = load_course(folder)
     cut_missing_stubs(course)
     return course
+
+
+def refuse_unless_new(folder: Path) -> None:
+    if file := next((place for place in (folder, *folder.parents) if place.is_file()), None):
+        raise UsageError(f"{file} is a file. Name a new folder.")
+    if any(os.path.lexists(folder / part.name) for part in _TEMPLATE.iterdir()):
+        raise UsageError(f"{folder} has a course's files in it already. Name a new folder.")
+
+
+def course_id(folder: Path) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", folder.resolve().name.lower())) or _TEMPLATE_ID

@@ -1,5 +1,6 @@
 """`grader course verify`: proves that a course marks as its author means it to."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +9,7 @@ from grader.authoring.proofs import Findings, prove_mistakes, prove_solution, tr
 from grader.authoring.recutting import drifted_stubs
 from grader.course import Course, Quiz
 from grader.course.reading import read_text
-from grader.course.stubs import public_names
+from grader.course.stubs import mark_in, public_names
 from grader.errors import CourseError, GraderError
 from grader.marking.checks import Suite
 from grader.marking.marker import Marker
@@ -36,29 +37,37 @@ class Verdict:
     survivors: list[str] = field(default_factory=list)
 
 
-def verify(course: Course, only: Sequence[str], seeds: int, mutate: bool) -> Iterator[Verdict]:
-    """A verdict on each item, as it is reached. A file that can't be read is a `CourseError`."""
+def verify(
+    course: Course, only: Sequence[str], seeds: int, mutate: bool | None
+) -> Iterator[Verdict]:
+    """A verdict on each item, as it is reached. A file that can't be read is a `CourseError`.
+
+    With `mutate` None, mutants are tried but for ordinary tests of a solution without marks.
+    """
     with open_marker(course, only, Confinement.IF_POSSIBLE) as marker:
         yield from _exercise_verdicts(marker, seeds, mutate)
     items = marker.rubric.items
     yield from (_quiz_verdict(course, item) for item in items if isinstance(item, Quiz))
 
 
-def _exercise_verdicts(marker: Marker, seeds: int, mutate: bool) -> Iterator[Verdict]:
+def _exercise_verdicts(marker: Marker, seeds: int, mutate: bool | None) -> Iterator[Verdict]:
     course = marker.course
     exercises = list(marker.rubric.exercises)
     _read_everything(marker, exercises)
     many = range(seeds * SOLUTION_SEEDS_FACTOR)
-    proofs: list[tuple[Proof, range]] = [(prove_solution, many), (prove_mistakes, range(seeds))]
-    if mutate:
-        proofs.append((try_mutants, many))
-    tasks: list[Task] = [(proof, name, some) for name in exercises for proof, some in proofs]
+    tasks: list[Task] = []
+    for name in exercises:
+        tasks += [(prove_solution, name, many), (prove_mistakes, name, range(seeds))]
+        is_marked = any(map(mark_in, course.solution(name).split("\n")))
+        if mutate or (mutate is None and (is_marked or not marker.rubric.suite(name).is_ordinary)):
+            tasks.append((try_mutants, name, many))
+    awaited = Counter(name for _, name, _ in tasks)
     gathered: dict[str, list[Findings]] = {name: [] for name in exercises}
     for position, findings in share_out(marker, _perform, tasks, len(tasks), _lost):
         gathered[tasks[position][1]].append(findings)
-        while exercises and len(gathered[exercises[0]]) == len(proofs):
+        while exercises and len(gathered[exercises[0]]) == awaited[exercises[0]]:
             name = exercises.pop(0)
-            yield _exercise_verdict(course, name, gathered[name], seeds)
+            yield _exercise_verdict(course, name, gathered[name])
 
 
 def _needs_no_names(suite: Suite) -> bool:
@@ -75,7 +84,7 @@ def _read_everything(marker: Marker, exercises: Sequence[str]) -> None:
                 f"{course.solution_path(name)} leaves no function or class in the stub: "
                 "keep each `def` line outside the solution marks"
             )
-        if course.names[name]:
+        if course.names[name] and not marker.rubric.suite(name).is_ordinary:
             marker.rubric.reference(name)
         course.lesson(name).examples()
         for mistake in course.mistakes(name):
@@ -102,9 +111,10 @@ def _perform(marker: Marker, task: Task) -> Findings:
         return Findings([str(error)])
 
 
-def _exercise_verdict(course: Course, name: str, found: list[Findings], seeds: int) -> Verdict:
+def _exercise_verdict(course: Course, name: str, found: list[Findings]) -> Verdict:
     problems = dict.fromkeys(problem for findings in found for problem in findings.problems)
-    shown = [f"the solution passes on {seeds * SOLUTION_SEEDS_FACTOR} seeds"]
+    seeds = max(findings.seeds for findings in found)
+    shown = ["the solution passes" + (f" on {seeds} seeds" if seeds > 1 else "")]
     if mistakes := course.mistakes(name):
         shown.append(f"{counted(len(mistakes), 'mistake')} named")
     if made := sum(findings.mutants for findings in found):

@@ -13,7 +13,7 @@ from grader.text import counted, printable
 if TYPE_CHECKING:
     from grader.course import Course
 
-app = typer.Typer(help="Write, prove and release a course.", no_args_is_help=True)
+app = typer.Typer(help="Import, write, prove and release a course.", no_args_is_help=True)
 _DEFAULT = "Default: the one in this folder, or else the bundled one."
 
 
@@ -32,6 +32,35 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put
     )
 
 
+@app.command("import")
+def import_(
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="SRC", help="Solutions and their tests, or an Exercism track."),
+    ],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the course.")],
+) -> None:
+    """Make a course from tests that you have. Exits 1 if something had to be left out."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from grader.authoring.importing import import_course
+
+    # No thread refreshes the bar, since workers are forked meanwhile.
+    console, quiet = Console(stderr=True), not sys.stderr.isatty()
+    options = {"auto_refresh": False, "redirect_stdout": False, "redirect_stderr": False}
+    with Progress(console=console, transient=True, disable=quiet, **options) as bar:  # type: ignore[arg-type]
+        task = bar.add_task("Trying each solution", total=None)
+        imported = import_course(
+            source,
+            folder,
+            lambda done, of: bar.update(task, completed=done, total=of, refresh=True),
+        )
+    show(imported.lines(folder))
+    if imported.left_out:
+        raise typer.Exit(1)
+
+
 @app.command()
 def verify(
     folder: Annotated[
@@ -46,7 +75,13 @@ def verify(
             min=1, metavar="N", help="Seeds for each mistake; ten times as many for solutions."
         ),
     ] = 3,
-    mutants: Annotated[bool, typer.Option(help="List mutants that earn full marks.")] = True,
+    mutants: Annotated[
+        bool | None,
+        typer.Option(
+            help="List mutants that earn full marks. Default: yes, but for imported exercises.",
+            show_default=False,
+        ),
+    ] = None,
     recut: Annotated[
         bool, typer.Option("--recut", help="Offer to recut stubs that differ from their solutions.")
     ] = False,

@@ -34,7 +34,7 @@ from grader.sandbox.pytest_driver import (
 from grader.sandbox.source import module_name
 from grader.suite import plugin
 
-_TEST_FILE = re.compile(r"test_\w*|\w*_test")
+_TEST_FILE = re.compile(r"test[\w-]*|[\w-]*_tests?", re.IGNORECASE)
 _READS_FILES = re.compile(r"\b(open|Path|tmp_path\w*|tmpdir|tempfile|os|read_\w+|load\w*)\b")
 _LEFT_OUT = "mend that, or list it under `skip` in course.toml"
 
@@ -63,9 +63,10 @@ class Suite:
     ) -> None:
         self.course, self.exercise, self.driver = course, course.exercises[exercise], driver
         self.path, self.load_reference = course.suite_path(exercise), load_reference
-        if not self.path.is_file():
-            raise CourseError(f"{self.path} is missing: write the exercise's suite there")
         self.files, self.tests, self.conftests = self._find_files()
+        if not self.tests:
+            raise CourseError(f"{self.path} is missing: write the exercise's suite there")
+        self.path = Path(self.files[self.tests[0]].path)
         self.importer = Importer(self.files, asserts.KeepOperands().visit, asserts.NAMES)
         self.exercises = {
             name: each.id
@@ -90,7 +91,7 @@ class Suite:
             if name not in found and Path(self.files[name].path).is_relative_to(self.course.suites):
                 found[name] = self.files[name]
                 words = set(re.findall(r"\w+", found[name].text))
-                pending += (other for other in self.files if other.partition(".")[0] in words)
+                pending += (other for other in self.files if other.rpartition(".")[2] in words)
         return found
 
     @cached_property
@@ -128,14 +129,21 @@ class Suite:
         paths = {module_name(name): path for name, path in course.provided.items()}
         paths = {name: path for name, path in paths.items() if path.suffix == ".py"}
         paths |= course.suite_helpers
-        local = {module_name(p.relative_to(own).as_posix()): p for p in sorted(own.rglob("*.py"))}
-        if "conftest" in local and "conftest" in paths:
+        found = sorted(own.rglob("*.py"), key=lambda path: (-len(path.parts), path))
+        local = {module_name(path.relative_to(own).as_posix()): path for path in found}
+        conftests = [name for name, path in local.items() if path.stem == "conftest"]
+        if "conftest" in paths:
             paths["shared_conftest"] = paths["conftest"]
-        paths |= {**local, self.path.stem: self.path}
+            conftests.append("shared_conftest")
+        # Any of its folders may be on the import path: a/b.py is a.b, and b too.
+        for name, path in reversed(local.items()):
+            paths |= {name.split(".", n)[-1]: path for n in range(1, name.count(".") + 1)}
+        main = {self.path.stem: self.path} if self.path.is_file() else {}
+        paths |= local | main
         files = {name: SourceFile(str(path), read_text(path)) for name, path in paths.items()}
-        more = [n for n in local if _TEST_FILE.fullmatch(n) and "def test" in files[n].text]
-        conftests: list[str] = [name for name in ("conftest", "shared_conftest") if name in files]
-        return files, list(dict.fromkeys([self.path.stem, *more])), conftests
+        more = [n for n, path in local.items() if _TEST_FILE.fullmatch(path.stem)]
+        more = sorted(name for name in more if "def test" in files[name].text)
+        return files, list(dict.fromkeys([*main, *more])), conftests
 
     def _read_checks(self) -> list[Check]:
         try:

@@ -1,0 +1,193 @@
+"""Tries a draft against its solution, in a course of its own, to find how it can be marked."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from grader.authoring.importing import lessons
+from grader.authoring.importing.drafts import Draft, write_course
+from grader.authoring.importing.patches import unseen_apart
+from grader.authoring.importing.sources import parse
+from grader.authoring.proofs import SOLUTION_SEEDS, seeds_that_matter
+from grader.course import load_course
+from grader.encoding import decode
+from grader.errors import CourseError
+from grader.marking.checks import LeftOut
+from grader.marking.launching import start_sandbox
+from grader.marking.marker import Marker
+from grader.marking.rubric import Rubric
+from grader.marking.trials import ReferenceFails
+from grader.remote.proxies import NEEDS_INSIDE
+from grader.sandbox.limits import Limits
+from grader.sandbox.parent.launch import Launcher
+from grader.sandbox.settings import Confinement
+from grader.submissions import Submission
+from grader.text import counted, listed, shortened
+
+# Whether inside, and how many times the usual time limits, from the most wanted way to the least.
+_WAYS = ((False, 1), (False, 4), (True, 1), (False, 16), (True, 4), (True, 16))
+_HEADROOM = 2
+"""A solution must pass in half the time that learners get."""
+_MOST_MEMORY_MIB = 8192
+_SLOW = re.compile(r"Your code (was still \w+|used all \S+ s)")
+_LARGE = re.compile(r"Your code .*\bmemory\b|MemoryError")
+_SKIPPED = re.compile(r"\b(Skipped|SkipTest|XFailed)\b")
+_NOTHING = "def __getattr__(name):\n    raise AttributeError(name)\n"
+
+
+class Trier:
+    """One worker's. It keeps its sandboxes warm from one draft to the next."""
+
+    def __init__(self, folder: Path, drafts: Sequence[Draft]) -> None:
+        self._folder, self._drafts = folder, drafts
+        self._launchers: dict[object, Launcher] = {}
+
+    def close(self) -> None:
+        while self._launchers:
+            self._launchers.popitem()[1].close()
+
+    def settle(self, draft: Draft) -> Draft | str:
+        """The draft with the settings under which its solution passes, or why there are none."""
+        problems = {False: unseen} if (unseen := self._unseen(draft)) else {}
+        is_slow = {False: False, True: False}
+        for inside, factor in _WAYS:
+            if inside in problems and not is_slow[inside]:
+                continue
+            limits = _stretched(draft.limits, factor)
+            way = replace(draft, inside=problems[False] if inside else "", limits=limits)
+            try:
+                return self._fit(way)
+            except CourseError as error:
+                problems[inside] = self._reason(error, inside)
+                is_slow[inside] = bool(_SLOW.search(str(error)))
+        return "\n".join([problems[True], *draft.notes])
+
+    def _unseen(self, draft: Draft) -> str:
+        suite = {n: text for n, text in (draft.tests | draft.hidden).items() if n.endswith(".py")}
+        paths = [PurePosixPath(name).with_suffix("").parts for name in suite]
+        reached = {".".join(parts[n:]) for parts in paths for n in range(len(parts))}
+        for each in (draft, *self._needed(draft)):
+            reached |= {each.module, each.module.rpartition(".")[2]}
+        solution = parse(draft.solution, draft.origin)
+        for name, content in suite.items():
+            for what in unseen_apart(parse(decode(content), name), solution, reached):
+                return f"its tests patch or watch their own process: {name}, {what}"
+        return ""
+
+    def _fit(self, draft: Draft) -> Draft:
+        """Skips what pytest would skip, and gives the solution the files and memory it lacks."""
+        while True:
+            try:
+                return self._prove(draft)
+            except LeftOut as error:
+                if error.reasons.keys() <= draft.skip.keys():
+                    raise
+                reasons = {name: _plainly(why) for name, why in error.reasons.items()}
+                draft = replace(draft, skip=draft.skip | reasons)
+            except CourseError as error:
+                if not (mended := self._mended(draft, error)):
+                    raise
+                draft = mended
+
+    def _mended(self, draft: Draft, error: CourseError) -> Draft | None:
+        failures = error.failures if isinstance(error, ReferenceFails) else {}
+        told = "\n".join(failures.values()) or str(error)
+        if skips := {
+            name: "it skips itself" for name in failures if _SKIPPED.search(failures[name])
+        }:
+            return replace(draft, skip=draft.skip | skips)
+        if _LARGE.search(told) and (memory := 4 * draft.limits.memory_mib) <= _MOST_MEMORY_MIB:
+            return replace(draft, limits=replace(draft.limits, memory_mib=memory))
+        spare = {k: v for each in (*self._needed(draft), draft) for k, v in each.on_demand.items()}
+        spare = {name: content for name, content in spare.items() if name not in draft.provided}
+        if not spare or NEEDS_INSIDE in told or _SLOW.search(told):
+            return None
+        named = {name: spare[name] for name in spare if PurePosixPath(name).name in told}
+        return replace(draft, provided=draft.provided | (named or spare))
+
+    def _prove(self, draft: Draft) -> Draft:
+        name = draft.id
+        with self._marker(draft) as marker:
+            suite = marker.rubric.suite(name)
+            seeds = seeds_that_matter(suite, SOLUTION_SEEDS)
+            for seed in seeds:
+                marker.prove(name, seed)
+            empty = Submission("empty", marker.course.modules_with(name, _NOTHING))
+            if not marker.attempt(empty, name, seeds[-1], hasty=True).failures:
+                raise CourseError("its tests pass with no code at all, so they would mark nothing")
+            asked = marker.course.names[name]
+        # An example that passes by chance would fail right code.
+        lesson = lessons.with_examples(draft.lesson, asked if len(seeds) == 1 else ())
+        return self._with_passing_examples(replace(draft, lesson=lesson))
+
+    def _with_passing_examples(self, draft: Draft) -> Draft:
+        while "```pycon" in draft.lesson:
+            with self._marker(draft) as marker:
+                solution = Submission("solution", marker.course.solution_modules)
+                checks = marker.mark_examples(solution, draft.id, 0).checks
+            failed = [number for number, check in enumerate(checks) if not check.passed]
+            if (lesson := lessons.without_examples(draft.lesson, failed)) == draft.lesson:
+                break
+            draft = replace(draft, lesson=lesson)
+        return draft
+
+    def _needed(self, draft: Draft) -> list[Draft]:
+        found = [draft]
+        for each in found:
+            known = {other.origin for other in found}
+            found += [d for d in self._drafts if d.origin in each.needs and d.origin not in known]
+        return found[1:]
+
+    @contextmanager
+    def _marker(self, draft: Draft) -> Iterator[Marker]:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        # Namesakes come along, since one of them could be taken for a module that it needs.
+        modules = {each.module for each in self._needed(draft)}
+        others = [d for d in self._drafts if d.module in modules and d.id != draft.id]
+        drafts = [
+            d if d.id != draft.id else draft
+            for d in self._drafts
+            if d in others or d.id == draft.id
+        ]
+        write_course(self._folder, "trial", "Trial", drafts)
+        course = load_course(self._folder)
+        course.limits = _stretched(course.limits, 1 / _HEADROOM)
+        key = (*course.manifest.packages,), bool(draft.inside), course.limits.memory_mib
+        if key not in self._launchers:
+            if len(self._launchers) > 2:  # each holds its packages in memory
+                self.close()
+            self._launchers[key] = start_sandbox(course, Confinement.IF_POSSIBLE)
+        marker = Marker(Rubric(course, [draft.id]), self._launchers[key])
+        try:
+            yield marker
+        finally:
+            marker.trials.close()
+
+    def _reason(self, error: CourseError, inside: bool) -> str:
+        told = str(error)
+        if isinstance(error, ReferenceFails) and error.failures:
+            name, how = next(iter(error.failures.items()))
+            if inside:
+                some = f"{counted(len(error.failures), 'test')} ({listed(error.failures)})"
+                told = f"its solution fails {some}. Mend that, or mark the test skip.\n{how}"
+            elif found := re.search(rf"The suite(.*), {re.escape(NEEDS_INSIDE)}", told):
+                told = f"its tests need the learner's process: the suite{found[1]}"
+            elif _SLOW.search(told):
+                told = "it is too slow apart"
+            else:
+                told = (
+                    f"its solution passes only there: apart, {name} ends in {how.splitlines()[-1]}"
+                )
+        return shortened(re.sub(rf"{re.escape(str(self._folder))}/", "", told), 600)
+
+
+def _stretched(limits: Limits, factor: float) -> Limits:
+    times = {key: value * factor for key, value in vars(limits).items() if key.endswith("_seconds")}
+    return replace(limits, **times)
+
+
+def _plainly(reason: str) -> str:
+    return reason.replace("a check can't be marked", "it is marked")
