@@ -50,6 +50,7 @@ class Broker(Method):
         self._access = access
         self._clients: dict[int, _Client] = {}
         self._server = self._waker = -1
+        os.dup2(0, _CHANNEL)  # so that no other descriptor of a child gets this number
 
     def before_fork(self) -> None:
         if self._server != os.getpid():  # each branch needs a pipe of its own
