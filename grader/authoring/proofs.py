@@ -14,6 +14,7 @@ from grader.submissions import Submission
 from grader.text import marks
 
 SOLUTION_SEEDS = range(30)
+_ENDLESS = re.compile("Your code was still|is an endless loop")
 _CHANCE = re.compile(
     r"random|\brng\b|\brand(n|int|perm)?\b|\.sample\(|\brvs\b|secrets|uuid|hypothesis|torch|sklearn"
 )
@@ -30,7 +31,9 @@ class Findings(NamedTuple):
 def seeds_that_matter(suite: Suite, seeds: Sequence[int]) -> Sequence[int]:
     """One is as good as many where neither the tests nor the solution draw anything."""
     course = suite.course
-    modules = within_reach(course.with_provided(course.solution_modules), suite.exercise.id)
+    modules = within_reach(
+        course.with_provided(course.solution_modules, suite.exercise.id), suite.exercise.id
+    )
     texts = [suite.text, *(chunk.text for chunks in modules.values() for chunk in chunks)]
     return seeds if not suite.is_ordinary or any(map(_CHANCE.search, texts)) else seeds[:1]
 
@@ -114,7 +117,7 @@ def _fault(says: str, results: dict[int, ItemResult]) -> str | None:
         told = [check.mistake for check in result.checks if check.mistake]
         if result.status == "passed":
             return f"it earns full marks on seed {seed}: add a case that catches it"
-        if any("Your code was still" in check.message for check in result.checks):
+        if any(_ENDLESS.search(check.message) for check in result.checks):
             return "it never ends, so it can't be told from anyone's code: remove it"
         if any(name in check.message for check in result.checks for name in _TYPING_ERRORS):
             return f"its replacement is broken: mend it.\n{_first_message(result)}"

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from grader.course.answers import ANSWERS_FILE, Answer
@@ -148,15 +149,24 @@ class Course:
             if path.suffix == ".py" and path not in own and name.parts[0] not in self.exercises
         }
 
-    def with_provided(self, modules: Modules) -> Modules:
+    def with_provided(self, modules: Modules, exercise: str = "") -> Modules:
         """The course's copy of a provided module always wins."""
-        return {**self._aliases, **modules, **self.provided_modules}
+        aliases = self.aliases(exercise).items()
+        others = {name: [Chunk(name, f"from {id} import *")] for name, id in aliases}
+        return {**others, **modules, **self.provided_modules}
+
+    def aliases(self, exercise: str) -> dict[str, str]:
+        """The ids of those that are imported by another name. To hw2_main, utils is hw2_utils."""
+
+        def kinship(other: Exercise) -> int:
+            return len([*takewhile(bool, map(str.__eq__, other.id, exercise))])
+
+        named = sorted(self._renamed, key=kinship)
+        return {each.module: each.id for each in named}
 
     @cached_property
-    def _aliases(self) -> Modules:
-        """Lets other modules import an exercise by the name that its tests use."""
-        named = [each for each in self.exercises.values() if each.module != each.id]
-        return {each.module: [Chunk(each.module, f"from {each.id} import *")] for each in named}
+    def _renamed(self) -> list[Exercise]:
+        return [each for each in self.exercises.values() if each.module != each.id]
 
     def modules_with(self, exercise: str, source: str) -> dict[str, list[Chunk]]:
         """The solutions, with other source in the place of one."""

@@ -1,5 +1,6 @@
 """Reads a course's files. Each problem is a `CourseError` that names file, field and mend."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +12,17 @@ from grader.errors import CourseError
 
 M = TypeVar("M", bound=BaseModel)
 
+_CAUSES = {
+    r"^\s*(```|~~~)": "remove the Markdown fence",
+    r"[\u00a0\u200b\u202f\ufeff]": "that line has an invisible or non-breaking space: retype it",
+    r"[=\[,]\s*[“”„‘’]": "that line has curly quotes: use straight ones",
+    r"=\s*-?\d+,\d": "write decimals with a point",
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
+}
 _MENDS = {
+    "float_type": "must be a number, without quotes",
+    "int_type": "must be a whole number, without quotes",
+    "bool_type": "must be true or false, without quotes",
     "missing": "is missing: add it",
     "extra_forbidden": "is not a known field: check its spelling, or remove it",
     "string_type": "must be text: put it in quotes",
@@ -32,10 +43,20 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise CourseError(f"{path} is not valid TOML: {error}") from None
+        raise CourseError(
+            f"{path} is not valid TOML: {error}{_likely_cause(text, error)}"
+        ) from None
+
+
+def _likely_cause(text: str, error: tomllib.TOMLDecodeError) -> str:
+    where = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(where[1]) - 1] if where else ""
+    causes = (cause for sign, cause in _CAUSES.items() if re.search(sign, line))
+    return next((f": {cause}" for cause in causes), "")
 
 
 def read_model(path: Path, model: type[M]) -> M:

@@ -17,7 +17,7 @@ from grader.marking.apart import OrdinaryRunner, run_collected
 from grader.marking.asserts import explain_assertion
 from grader.marking.checks import Check, Suite
 from grader.marking.inside import InsideRunner
-from grader.marking.intercepts import intercepting
+from grader.marking.intercepts import intercepting, reading_at_hand
 from grader.marking.safeguards import keeping_to_folder, limiting_time
 from grader.remote.errors import failure_of
 from grader.remote.failure import Failure, Rerun
@@ -156,6 +156,7 @@ def running(
         if suite.is_ordinary or suite.reads_files:
             stack.enter_context(keeping_to_folder(session, suites, reference))
         if suite.is_ordinary:
+            stack.enter_context(reading_at_hand(suite.data_at_hand))
             stack.enter_context(intercepting(session, suite.exercises, str(suite.course.suites)))
             surroundings = Surroundings(shares_generators="seed" in suite.text)
             records = session.transcript, session.record, reference

@@ -23,6 +23,7 @@ from grader.course.reading import read_text
 from grader.errors import CourseError
 from grader.marking import asserts
 from grader.marking.imports import Finder
+from grader.marking.intercepts import reading_at_hand
 from grader.sandbox.pytest_driver import (
     Address,
     Driver,
@@ -34,6 +35,7 @@ from grader.sandbox.pytest_driver import (
 from grader.sandbox.source import module_name
 from grader.suite import plugin
 
+CURRENT_FOLDER = "cwd"
 _TEST_FILE = re.compile(r"test[\w-]*|[\w-]*_tests?", re.IGNORECASE)
 _READS_FILES = re.compile(r"\b(open|Path|tmp_path\w*|tmpdir|tempfile|os|read_\w+|load\w*)\b")
 _LEFT_OUT = "mend that, or list it under `skip` in course.toml"
@@ -63,19 +65,21 @@ class Suite:
     ) -> None:
         self.course, self.exercise, self.driver = course, course.exercises[exercise], driver
         self.path, self.load_reference = course.suite_path(exercise), load_reference
+        self.folder = course.suites / exercise
+        """For its further test files, helpers and data."""
         self.files, self.tests, self.conftests = self._find_files()
         if not self.tests:
             raise CourseError(f"{self.path} is missing: write the exercise's suite there")
         self.path = Path(self.files[self.tests[0]].path)
         self.importer = Importer(self.files, asserts.KeepOperands().visit, asserts.NAMES)
         self.exercises = {
-            name: each.id
-            for each in course.exercises.values()
-            for name in (each.id, f"exercises.{each.id}", each.module)
-        } | {self.exercise.module: exercise}
+            **{name: id for id in course.exercises for name in (id, f"exercises.{id}")},
+            **course.aliases(exercise),
+            self.exercise.module: exercise,
+        }
         self.finder = Finder(self.importer, self.exercises, load_reference)
         self.items: dict[Address, Any] = {}
-        with self.finder.installed(), driver.scratch_fixtures():
+        with self.finder.installed(), driver.scratch_fixtures(), reading_at_hand(self.data_at_hand):
             self.checks = self._read_checks()
         # A suite that has never heard of the `learner` fixture has its own way to the code.
         asks = {name for item in self.items.values() for name in item.fixturenames}
@@ -93,6 +97,18 @@ class Suite:
                 words = set(re.findall(r"\w+", found[name].text))
                 pending += (other for other in self.files if other.rpartition(".")[2] in words)
         return found
+
+    @cached_property
+    def data(self) -> dict[str, Path]:
+        """The data files in its folder, by their paths from there."""
+        own = self.course.files(str(self.folder.relative_to(self.course.root)))
+        return {p.relative_to(self.folder).as_posix(): p for p in own if p.suffix != ".py"}
+
+    @cached_property
+    def data_at_hand(self) -> dict[str, Path]:
+        """Those that its tests, and they alone, find in the current folder."""
+        prefix = f"{CURRENT_FOLDER}/"
+        return {n.removeprefix(prefix): p for n, p in self.data.items() if n.startswith(prefix)}
 
     @cached_property
     def text(self) -> str:
@@ -125,7 +141,7 @@ class Suite:
 
     def _find_files(self) -> tuple[dict[str, SourceFile], list[str], list[str]]:
         """Provided modules, then helpers for all suites, then those in this one's own folder."""
-        course, own = self.course, self.course.suites / self.exercise.id
+        course, own = self.course, self.folder
         paths = {module_name(name): path for name, path in course.provided.items()}
         paths = {name: path for name, path in paths.items() if path.suffix == ".py"}
         paths |= course.suite_helpers

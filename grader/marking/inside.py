@@ -4,6 +4,7 @@ import builtins
 import re
 import secrets
 from dataclasses import replace
+from pathlib import Path
 
 from grader.marking.checks import Check, Suite
 from grader.remote.errors import failure_of
@@ -28,9 +29,8 @@ class InsideRunner:
         token = secrets.token_hex(8)
         try:
             if self._loads != session.loads:
-                files = tuple((name, file.text) for name, file in suite.hidden_files.items())
-                names = (*suite.tests,), (*suite.conftests,)
-                session.request("collect", suite.exercise.id, suite.exercise.module, files, *names)
+                exercise, names = suite.exercise, ((*suite.tests,), (*suite.conftests,))
+                session.request("collect", exercise.id, exercise.module, *self._files(), *names)
                 self._loads = session.loads
             seed = derived_seed(self._seed, "inputs", suite.exercise.id, check.name)
             verdict = session.request("test", (*check.address,), seed, token)
@@ -41,6 +41,17 @@ class InsideRunner:
             raise self._filtered(failure) if session.transcript.is_sealed else failure from None
         if type(verdict) is not str or verdict != token:
             raise Failure("The test did not run to its end.")
+
+    def _files(self) -> tuple[tuple[object, ...], tuple[object, ...]]:
+        """Its modules and its data, each with its path in the working folder."""
+        suite = self._suite
+        modules = []
+        for name, (path, text) in suite.hidden_files.items():
+            home = suite.folder if Path(path).is_relative_to(suite.folder) else suite.course.suites
+            modules.append((name, Path(path).relative_to(home).as_posix(), text))
+        data = (suite.data | suite.data_at_hand).items()
+        unsent = ((n, path.read_bytes()) for n, path in data if n not in suite.course.provided)
+        return (*modules,), (*unsent,)
 
     def _filtered(self, failure: Failure) -> Failure:
         """Only what we can check: a line of the learner's own, and a built-in exception's name."""

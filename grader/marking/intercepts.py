@@ -15,7 +15,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, NoReturn
 
 import pytest
@@ -51,7 +51,8 @@ class _Nobody(io.StringIO):
 def intercepting(session: Session, exercises: Mapping[str, str], suites: str) -> Iterator[None]:
     """Also puts back what tests are apt to change and leave."""
     real_run, real_source = subprocess.run, inspect.getsource
-    by_file = {f"{name.rpartition('.')[2]}.py": exercise for name, exercise in exercises.items()}
+    named = sorted(exercises.items(), key=lambda pair: pair[1] == session.program.name)
+    by_file = {f"{name.rpartition('.')[2]}.py": exercise for name, exercise in named}
 
     def run(args: Any, **options: Any) -> Any:
         words = shlex.split(args) if isinstance(args, str) else [*map(str, args)]
@@ -100,6 +101,23 @@ def intercepting(session: Session, exercises: Mapping[str, str], suites: str) ->
             if os.environ._data != environment:  # type: ignore[attr-defined]
                 os.environ.clear()
                 os.environ.update({os.fsdecode(k): os.fsdecode(v) for k, v in environment.items()})
+
+
+@contextmanager
+def reading_at_hand(files: Mapping[str, Path]) -> Iterator[None]:
+    """The suite reads these by relative paths, whatever the learner's code has written there."""
+    real = io.open
+    places = {os.path.abspath(name): path for name, path in files.items()}  # noqa: PTH100
+
+    def open_file(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        if isinstance(file, str | PurePath) and set(mode) <= set("rbt"):
+            file = places.get(os.path.abspath(file), file)  # noqa: PTH100
+        return real(file, mode, *args, **kwargs)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for owner in (builtins, io) if files else ():
+            patch.setattr(owner, "open", open_file)
+        yield
 
 
 def _unless_for_suite(owner: Any, name: str, suites: str) -> Callable[..., Any]:

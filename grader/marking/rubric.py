@@ -67,7 +67,7 @@ class Rubric:
 
 
 def _load_reference(course: Course, exercise: str) -> ModuleType:
-    modules = course.with_provided(course.solution_modules)
+    modules = course.with_provided(course.solution_modules, exercise)
     loader = Loader(modules, course.manifest.packages, f"_reference_{exercise}")
     try:
         module = loader.load(exercise)

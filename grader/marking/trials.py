@@ -35,7 +35,7 @@ def new_sandbox(course: Course, launcher: Launcher) -> Sandbox:
 def program_for(course: Course, exercise: str, modules: Modules, seed: int) -> Program:
     return Program(
         exercise,
-        course.with_provided(modules),
+        course.with_provided(modules, exercise),
         tuple(course.manifest.packages),
         derived_seed(seed, "learner", exercise) % 2**32,
         course.provided_modules.keys(),

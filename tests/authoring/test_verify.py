@@ -64,7 +64,13 @@ def test_a_suite_runs_under_plain_pytest(course):
 @pytest.mark.parametrize(
     ("file", "old", "new", "told"),
     [
-        (MANIFEST, "points = 10", 'points = "ten"', "course.toml: exercise average, points: Input"),
+        (
+            MANIFEST,
+            "points = 10",
+            'points = "ten"',
+            "course.toml: exercise average, points: must be a",
+        ),
+        (MANIFEST, "points = 10", "points\u00a0= 10", "non-breaking space"),
         (MANIFEST, "points = 10", "pionts = 10", "pionts: is not a known field"),
         (MANIFEST, 'id = "average"', 'id = "random"', "already has a module called random"),
         (MANIFEST, 'id = "average"', 'id = "mean"', "solutions/mean.py is missing"),

@@ -21,7 +21,7 @@ from grader.authoring.importing.folders import read_folder
 from grader.authoring.importing.trying import Trier
 from grader.authoring.scaffold import course_id, refuse_unless_new
 from grader.course.course import MANIFEST
-from grader.errors import CourseError, UsageError
+from grader.errors import CourseError, GraderError, UsageError
 from grader.marking.capacity import default_jobs
 from grader.marking.pool import Setup, run_tasks
 from grader.reports.terminal import Line
@@ -99,6 +99,10 @@ def _tried(found: Found, progress: Progress) -> list[Draft]:
                     return trier.settle(draft)
                 except CourseError as error:
                     return str(error)
+                except (UsageError, GraderError):
+                    raise
+                except Exception as error:  # ours, so no reason to leave an exercise out
+                    raise GraderError(f"trying {draft.origin} failed: {error!r}") from error
 
             with closing(Trier(Path(scratch, str(os.getpid())).resolve(), drafts)) as trier:
                 yield settle

@@ -35,6 +35,8 @@ class Draft:
     provided: Files = field(default_factory=dict)
     on_demand: Files = field(default_factory=dict)
     """Data that is provided only if the solution can't pass without."""
+    has_data: bool = False
+    """Whether that has been tried."""
     private: Files = field(default_factory=dict)
     """Modules that are part of the answer."""
     needs: list[PurePosixPath] = field(default_factory=list)

@@ -16,7 +16,7 @@ _TEXTS = ("introduction", "introduction.append", "instructions", "instructions.a
 
 
 def exercise_folders(source: Path) -> list[Path]:
-    patterns = (f"{above}{_CONFIG}" for above in ("", "*/", "*/*/", "exercises/*/*/"))
+    patterns = (f"{above}{_CONFIG}" for above in ("", "exercises/*/*/", "*/", "*/*/"))
     return next(filter(None, (sorted(p.parents[1] for p in source.glob(x)) for x in patterns)), [])
 
 

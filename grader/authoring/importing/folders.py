@@ -186,15 +186,14 @@ class _Reader:
 
     def _bring_data(self, draft: Draft, suite: list[File], code: list[File]) -> None:
         tree = self._tree
-        for_suite = tree.data(suite)
+        for_suite, for_code = tree.data(suite), tree.data(code)
         draft.hidden |= {str(file): tree.content(file) for file in for_suite}
         # Tests that list a folder's files would pass on an empty one.
         paths = {path for file in suite for path in paths_in(tree.syntax(file))}
         by_place = any("__file__" in tree.text(file) for file in suite)
-        for file, path in (for_suite | tree.data(code)).items():
-            if re.fullmatch(_TEXTS, file.stem) or says(File(path), _RESULTS):
-                continue
+        for file, path in (for_suite | for_code).items():
             is_listed = file in for_suite and not by_place and not {path, file.name} & paths
+            is_listed = is_listed and not says(File(path), _RESULTS)
             (draft.provided if is_listed else draft.on_demand)[path] = tree.content(file)
 
     def _libraries(self, files: list[File]) -> list[str]:

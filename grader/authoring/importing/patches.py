@@ -4,11 +4,12 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from grader.authoring.importing.sources import LOADERS, called, imports_in
+from grader.authoring.importing.sources import LOADERS, called, imports_in, names_in
 
 _CROSSES = re.compile(
     r"sys\.(std(in|out|err)|argv|path)\b|builtins\.(input|print)$|os\.environ\b|sys\.modules$"
 )
+_ABOUT_CALLS = re.compile(r"assert_\w*(call|await)|call(ed|_count|_args)|\w+_calls|side_effect")
 _PROBES = re.compile(
     r"(caplog|\w+\.assertNoLogs|sys\.(settrace|setprofile|setrecursionlimit|addaudithook|getsizeof)"
     r"|(tracemalloc|dis|gc|cProfile|freezegun|time_machine|responses|requests_mock)\.\w+"
@@ -23,8 +24,10 @@ def unseen_apart(tree: ast.Module, solution: ast.Module, reached: Collection[str
     `reached` names the modules in which a patch does its job: the learner's, and the suite's own.
     """
     names = _Names(tree, solution)
+    asks_of_calls = any(map(_ABOUT_CALLS.match, names_in(tree)))
     for node in ast.walk(tree):
-        for target in names.patched_by(node):
+        is_spy = isinstance(node, ast.Call) and "wraps" in (word.arg for word in node.keywords)
+        for target in names.patched_by(node) if asks_of_calls or not is_spy else ():
             is_reached = any(f"{target}.".startswith(f"{name}.") for name in reached)
             if not (is_reached or _CROSSES.match(target)) or _blocks_import(node, target):
                 yield f"line {getattr(node, 'lineno', 0)} patches {target}"

@@ -2,20 +2,22 @@
 
 import re
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from grader.authoring.importing import lessons
-from grader.authoring.importing.drafts import Draft, write_course
+from grader.authoring.importing.drafts import Draft, Files, write_course
 from grader.authoring.importing.patches import unseen_apart
 from grader.authoring.importing.sources import parse
 from grader.authoring.proofs import SOLUTION_SEEDS, seeds_that_matter
 from grader.course import load_course
 from grader.encoding import decode
 from grader.errors import CourseError
-from grader.marking.checks import LeftOut
+from grader.marking.checks import CURRENT_FOLDER, LeftOut
 from grader.marking.launching import start_sandbox
 from grader.marking.marker import Marker
 from grader.marking.rubric import Rubric
@@ -32,6 +34,7 @@ _WAYS = ((False, 1), (False, 4), (True, 1), (False, 16), (True, 4), (True, 16))
 _HEADROOM = 2
 """A solution must pass in half the time that learners get."""
 _MOST_MEMORY_MIB = 8192
+_WRITTEN = re.compile(r"replaced or removed (.*), which the course provides")
 _SLOW = re.compile(r"Your code (was still \w+|used all \S+ s)")
 _LARGE = re.compile(r"Your code .*\bmemory\b|MemoryError")
 _SKIPPED = re.compile(r"\b(Skipped|SkipTest|XFailed)\b")
@@ -52,6 +55,7 @@ class Trier:
     def settle(self, draft: Draft) -> Draft | str:
         """The draft with the settings under which its solution passes, or why there are none."""
         problems = {False: unseen} if (unseen := self._unseen(draft)) else {}
+        apart: CourseError | None = None
         is_slow = {False: False, True: False}
         for inside, factor in _WAYS:
             if inside in problems and not is_slow[inside]:
@@ -62,6 +66,9 @@ class Trier:
                 return self._fit(way)
             except CourseError as error:
                 problems[inside] = self._reason(error, inside)
+                if inside and apart and _failures(apart).keys() == _failures(error).keys():
+                    problems[inside] = self._reason(apart, inside)  # which tells it better
+                apart = apart if inside else error
                 is_slow[inside] = bool(_SLOW.search(str(error)))
         return "\n".join([problems[True], *draft.notes])
 
@@ -79,9 +86,10 @@ class Trier:
 
     def _fit(self, draft: Draft) -> Draft:
         """Skips what pytest would skip, and gives the solution the files and memory it lacks."""
+        bare = draft
         while True:
             try:
-                return self._prove(draft)
+                return self._with_examples(self._trimmed(self._prove(draft), bare))
             except LeftOut as error:
                 if error.reasons.keys() <= draft.skip.keys():
                     raise
@@ -93,7 +101,7 @@ class Trier:
                 draft = mended
 
     def _mended(self, draft: Draft, error: CourseError) -> Draft | None:
-        failures = error.failures if isinstance(error, ReferenceFails) else {}
+        failures = _failures(error)
         told = "\n".join(failures.values()) or str(error)
         if skips := {
             name: "it skips itself" for name in failures if _SKIPPED.search(failures[name])
@@ -101,12 +109,29 @@ class Trier:
             return replace(draft, skip=draft.skip | skips)
         if _LARGE.search(told) and (memory := 4 * draft.limits.memory_mib) <= _MOST_MEMORY_MIB:
             return replace(draft, limits=replace(draft.limits, memory_mib=memory))
-        spare = {k: v for each in (*self._needed(draft), draft) for k, v in each.on_demand.items()}
-        spare = {name: content for name, content in spare.items() if name not in draft.provided}
-        if not spare or NEEDS_INSIDE in told or _SLOW.search(told):
+        if (NEEDS_INSIDE in told and not draft.inside) or _SLOW.search(told):
             return None
-        named = {name: spare[name] for name in spare if PurePosixPath(name).name in told}
-        return replace(draft, provided=draft.provided | (named or spare))
+        if outputs := set(_WRITTEN.findall(told)) & draft.provided.keys():  # left from a run
+            return replace(draft, provided=_without(draft.provided, outputs))
+        spare = {k: v for each in (*self._needed(draft), draft) for k, v in each.on_demand.items()}
+        if not spare or draft.has_data:
+            return None
+        return replace(draft, provided=spare | draft.provided, has_data=True)
+
+    def _trimmed(self, draft: Draft, bare: Draft) -> Draft:
+        """Learners get a data file only if it is not enough that the tests can read it."""
+        added = sorted(draft.provided.keys() - bare.provided.keys())
+        groups = defaultdict(list)
+        for name in added:  # case1.in goes with case2.in
+            groups[re.sub(r"\d+", "", name) if len(added) < 30 else Path(name).suffix].append(name)
+        for group in groups.values():
+            fewer = replace(draft, provided=_without(draft.provided, group))
+            at_hand = {f"{CURRENT_FOLDER}/{name}": draft.provided[name] for name in group}
+            for other in (fewer, replace(fewer, hidden=draft.hidden | at_hand)):
+                with suppress(CourseError):
+                    draft = self._prove(other)
+                    break
+        return draft
 
     def _prove(self, draft: Draft) -> Draft:
         name = draft.id
@@ -121,9 +146,10 @@ class Trier:
             asked = marker.course.names[name]
         # An example that passes by chance would fail right code.
         lesson = lessons.with_examples(draft.lesson, asked if len(seeds) == 1 else ())
-        return self._with_passing_examples(replace(draft, lesson=lesson))
+        return replace(draft, lesson=lesson)
 
-    def _with_passing_examples(self, draft: Draft) -> Draft:
+    def _with_examples(self, draft: Draft) -> Draft:
+        """Only those that the solution passes stay visible examples."""
         while "```pycon" in draft.lesson:
             with self._marker(draft) as marker:
                 solution = Submission("solution", marker.course.solution_modules)
@@ -144,22 +170,16 @@ class Trier:
     @contextmanager
     def _marker(self, draft: Draft) -> Iterator[Marker]:
         shutil.rmtree(self._folder, ignore_errors=True)
-        # Namesakes come along, since one of them could be taken for a module that it needs.
-        modules = {each.module for each in self._needed(draft)}
-        others = [d for d in self._drafts if d.module in modules and d.id != draft.id]
-        drafts = [
-            d if d.id != draft.id else draft
-            for d in self._drafts
-            if d in others or d.id == draft.id
-        ]
-        write_course(self._folder, "trial", "Trial", drafts)
+        write_course(self._folder, "trial", "Trial", [*self._needed(draft), draft])
         course = load_course(self._folder)
         course.limits = _stretched(course.limits, 1 / _HEADROOM)
         key = (*course.manifest.packages,), bool(draft.inside), course.limits.memory_mib
         if key not in self._launchers:
             if len(self._launchers) > 2:  # each holds its packages in memory
                 self.close()
-            self._launchers[key] = start_sandbox(course, Confinement.IF_POSSIBLE)
+            launcher = self._launchers[key] = start_sandbox(course, Confinement.IF_POSSIBLE)
+            # So that a file which the solution writes is named, and known to be no input.
+            launcher.folder = partial(launcher.folder, protected=False)  # type: ignore[method-assign]
         marker = Marker(Rubric(course, [draft.id]), self._launchers[key])
         try:
             yield marker
@@ -172,7 +192,8 @@ class Trier:
             name, how = next(iter(error.failures.items()))
             if inside:
                 some = f"{counted(len(error.failures), 'test')} ({listed(error.failures)})"
-                told = f"its solution fails {some}. Mend that, or mark the test skip.\n{how}"
+                told = f"its solution fails {some}. Mend that, or mark the test skip.\n"
+                told += how
             elif found := re.search(rf"The suite(.*), {re.escape(NEEDS_INSIDE)}", told):
                 told = f"its tests need the learner's process: the suite{found[1]}"
             elif _SLOW.search(told):
@@ -189,5 +210,13 @@ def _stretched(limits: Limits, factor: float) -> Limits:
     return replace(limits, **times)
 
 
+def _failures(error: CourseError) -> dict[str, str]:
+    return error.failures if isinstance(error, ReferenceFails) else {}
+
+
 def _plainly(reason: str) -> str:
     return reason.replace("a check can't be marked", "it is marked")
+
+
+def _without(files: Files, names: Collection[str]) -> Files:
+    return {name: content for name, content in files.items() if name not in names}

@@ -11,6 +11,7 @@ import math
 import sys
 import unittest
 import unittest.mock
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -64,7 +65,14 @@ class _Fixtures:
 
 class Tests:
     def __init__(
-        self, loader: Loader, name: str, alias: str, files: Any, tests: Any, conftests: Any
+        self,
+        loader: Loader,
+        name: str,
+        alias: str,
+        files: Any,
+        data: Any,
+        tests: Any,
+        conftests: Any,
     ) -> None:
         self._module = sys.modules[alias] = loader.load(name)
         package, _, last = alias.rpartition(".")
@@ -73,9 +81,16 @@ class Tests:
             vars(sys.modules.setdefault(package, parent)).setdefault("__path__", [])
             setattr(sys.modules[package], last, sys.modules[f"{package}.{last}"])
             package, _, last = package.rpartition(".")
-        for chunk in loader.sources[name][-1:]:  # for tests that read it
-            Path(f"{alias.rpartition('.')[2]}.py").write_text(chunk.text, encoding="utf-8")
-        sources = {module: SourceFile(f"{Path.cwd()}/{module}.py", text) for module, text in files}
+        # Tests that read the code's own file look for it beside or above themselves.
+        folders = {folder for _, path, _ in files for folder in Path(path).parents}
+        last, code = alias.rpartition(".")[2], loader.sources[name][-1].text.encode()
+        places = {last, f"src/{last}", alias.replace(".", "/")}
+        copies = [(folder / f"{place}.py", code) for folder in folders for place in places]
+        for path, content in (*copies, *data):
+            with suppress(PermissionError):  # a provided file stays
+                Path(path).parent.mkdir(parents=True, exist_ok=True)
+                Path(path).write_bytes(content)
+        sources = {module: SourceFile(f"{Path.cwd()}/{path}", text) for module, path, text in files}
         suite = sys.modules["grader.suite"] = ModuleType("grader.suite")
         vars(suite).update(points=pytest.mark.points)
         sys.meta_path.insert(0, Importer(sources, _Guarded().visit, {_HONEST: _honest}))
