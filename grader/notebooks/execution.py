@@ -177,7 +177,7 @@ class Runner:
         """Files are provided under one name for all students, so that they are copied only once."""
         stage, own = root / _STAGE, root / place
         stage.mkdir(exist_ok=True)
-        own.parent.mkdir(parents=True)
+        own.parent.mkdir(parents=True, exist_ok=True)
         stage.rename(own)
         for name, target in self.setup.links.items():
             with suppress(OSError):  # where the submission's own folders lie

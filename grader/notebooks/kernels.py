@@ -20,7 +20,7 @@ from grader.notebooks.execution import Execution, Runner, Setup, Task, open_on_w
 from grader.notebooks.marked import Marked
 from grader.notebooks.masters import Master
 from grader.notebooks.rehearsal import Rehearsal
-from grader.notebooks.scoring import MAY_EQUAL_ANYTHING, Scorer
+from grader.notebooks.scoring import Scorer, is_worth_watching
 from grader.sandbox.limits import Limits
 from grader.sandbox.settings import Settings
 
@@ -112,8 +112,7 @@ class KernelMarking:
         notebooks = [each for each in marked.notebooks if each.cells and each.master.needs_kernel]
         # As they were handed in, so with no hidden test.
         files = marked.files | {n.master.file: n.content for n in marked.notebooks if n.content}
-        code = (text for name, text in files.items() if name.endswith((".py", ".ipynb")))
-        watch = any(map(MAY_EQUAL_ANYTHING.search, code))
+        watch = is_worth_watching(files)
         steps = [
             self._scorer.steps(each, student, watch, self._rehearsal.of(each.master))
             for each in notebooks

@@ -18,7 +18,7 @@ from grader.notebooks.execution import CellRun, Execution, Runner, Task, errors_
 from grader.notebooks.marked import MarkedNotebook
 from grader.notebooks.masters import Master
 from grader.notebooks.nodes import Node, is_test, load_notebook, notebook, role, tag_of
-from grader.notebooks.scoring import Rehearsed, Scorer, first_error, refusals
+from grader.notebooks.scoring import Rehearsed, Scorer, first_error, is_worth_watching, refusals
 from grader.text import listed, one_line
 
 _STUDENT = "solution"
@@ -101,8 +101,12 @@ class Rehearsal:
         own = assignment.source_files.keys() - assignment.overwriting_files.keys()
         paths = {name: assignment.source_files[name] for name in own}
         paths |= {master.file: assignment.folder("source") / master.file for master in self._solved}
-        steps = [self._scorer.steps(each, _STUDENT, True, None) for each in notebooks]
         files = {name: path.read_bytes() for name, path in paths.items()}
+        helpers = {
+            n: p.read_bytes() for n, p in assignment.source_files.items() if n.endswith(".py")
+        }
+        watch = is_worth_watching(files | helpers)
+        steps = [self._scorer.steps(each, _STUDENT, watch, None) for each in notebooks]
         return Task(self._folder, files, steps, lists_modules=True)
 
     def _perform(self, runner: Runner) -> tuple[Execution, list[_Failure]]:

@@ -1,7 +1,7 @@
 """Gives each cell what nbgrader gives it, and flags the marks that a person should look at."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +27,7 @@ _DENIED = re.compile(r".*(?:Permission denied|Operation not permitted).*")
 _HARMLESS = re.compile(r"read (?:/(?:proc|sys|etc|dev)(?:/|$)|.*/grader/sandbox/)")
 """Libraries look at the system, and a traceback at our own frames."""
 _LOOKS_LIKE_A_MARK = re.compile(r"(?:np\.)?False_?|nan|-[\d.e-]+|np\.\w+\([^()]*\)|array\([\d.]+\)")
-MAY_EQUAL_ANYTHING = re.compile(rb"__eq__|__ne__|\bANY\b")
+_MAY_EQUAL_ANYTHING = re.compile(rb"__eq__|__ne__|\bANY\b")
 
 
 @dataclass
@@ -145,6 +145,12 @@ class Scorer:
             else:
                 whole = from_dict(master.released | {"cells": notebook.cells})  # type: ignore[no-untyped-call]
                 notebook.cells = step(whole, resources)[0].cells
+
+
+def is_worth_watching(files: Mapping[str, bytes]) -> bool:
+    """Looking out for an object that equals everything slows a test down."""
+    code = (content for name, content in files.items() if name.endswith((".py", ".ipynb")))
+    return any(map(_MAY_EQUAL_ANYTHING.search, code))
 
 
 def score_answers(notebook: MarkedNotebook) -> None:

@@ -16,25 +16,27 @@ from bridge.classroom import FILE, NAME, Work, hand_in
 from grader.notebooks.nodes import load_notebook, save_notebook
 from support import BIN, COURSE, write_files
 
-# The peer calls the suite's functions directly. It loads no pytest, course or report of ours,
-# starts no process, and names no mistakes.
+# The peer calls the suite's functions directly, through our stand-ins. It imports pytest but
+# collects no tests, starts no process, and names no mistakes.
 PEER_CHECKS = """\
 ### BEGIN HIDDEN TESTS
-import importlib, inspect, sys, types, warnings
-mark = types.SimpleNamespace(points=lambda n: lambda test: vars(test).update(points=n) or test)
-sys.modules["pytest"] = types.SimpleNamespace(mark=mark, MarkDecorator=None)
+import importlib, inspect, pathlib, sys, types, warnings
 sys.path += {folders!r}
+from grader.authoring.plain_pytest import local_session
 from grader.sandbox.source import Chunk
-from grader.remote.session import Program, Session
 from grader.suite.calling import ModuleStandIn
 warnings.simplefilter("ignore")
 reference, suite = map(importlib.import_module, ["{name}", "test_{name}"])
 tests = [test for name, test in vars(suite).items() if name.startswith("test_")]
+for test in tests:
+    test.points = next(mark.args[0] for mark in test.pytestmark if mark.name == "points")
 earned = 0
-with Session(Program("{name}", {{"{name}": [Chunk("answer", In[-2])]}})) as session:
+manifest, modules = types.SimpleNamespace(packages=()), {{"{name}": [Chunk("answer", In[-2])]}}
+course = types.SimpleNamespace(manifest=manifest, provided_modules={{}}, with_provided=dict)
+with local_session(course, "{name}", modules, pathlib.Path.cwd()) as session:
     for test in tests:
         session.begin_check()
-        learner = ModuleStandIn(session, reference)
+        learner = ModuleStandIn(session, lambda: reference)
         fixtures = dict(learner=learner, reference=reference, rng=np.random.default_rng())
         try:
             test(*map(fixtures.get, inspect.signature(test).parameters))
