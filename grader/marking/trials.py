@@ -65,7 +65,7 @@ class Trial:
         self._suite, self._session, self._seed = suite, session, seed
         # What one check leaves behind can change the next, so such code skips none.
         source = session.program.modules[session.program.name][0].text
-        self._in_order = suite.checks if _may_keep_state(source) else ()
+        self._in_order = suite.checks if may_keep_state(source) else ()
 
     def outcome(self, wanted: Check) -> Failure | None:
         earlier = iter(self._in_order[len(self.outcomes) :])
@@ -215,11 +215,19 @@ def _blame(suite: Suite, failures: dict[Check, Failure], seed: int) -> Reference
     return ReferenceFails("\n".join(lines), reasons)
 
 
-def _may_keep_state(source: str) -> bool:
+def may_keep_state(source: str) -> bool:
     try:
-        return not all(map(_holds_nothing, ast.parse(source).body))
-    except SyntaxError:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return True
+    defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Global():
+                return True
+            case ast.Attribute(value=ast.Name(id=name), ctx=ast.Store()) if name in defined:
+                return True
+    return not all(map(_holds_nothing, tree.body))
 
 
 def _holds_nothing(statement: ast.stmt) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from grader.remote.failure import Failure
-from grader.sandbox.protocol import Frame, Raised
+from grader.sandbox.protocol import Facts, Frame, Raised
 from grader.text import one_line, shortened
 
 _FAILURE = "_failure_"
@@ -18,7 +18,7 @@ def summary(raised: Raised) -> str:
 def cleaned(raised: Raised) -> Raised:
     """Within limits, and with nothing that a terminal would act on."""
     classes = tuple(one_line(name[:100]) for name in raised.classes[-20:]) or ("",)
-    facts = tuple(one_line(shortened(fact, 300)) for fact in raised.facts[:8])
+    facts = Facts(*(one_line(shortened(fact, 400)) for fact in raised.facts))
     return Raised(classes, shortened(raised.message, 1000), cleaned_frames(raised.frames), facts)
 
 
@@ -43,7 +43,8 @@ def skipped_note(raised: Raised) -> str:
 
 
 def failure_from(raised: Raised) -> Failure:
-    return Failure(summary(raised), symptom=summary(raised), frames=raised.frames, raised=raised)
+    detail = "\n".join(filter(None, (raised.facts.seen, summary(raised))))
+    return Failure(detail, symptom=summary(raised), frames=raised.frames, raised=raised)
 
 
 def attach(error: BaseException, failure: Failure) -> None:

@@ -30,6 +30,17 @@ class Frame(NamedTuple):
     code: str
 
 
+class Facts(NamedTuple):
+    """What the line that raised an exception shows. Any part may be empty."""
+
+    cause: str = ""
+    """A sentence for the learner."""
+    seen: str = ""
+    """A sentence on what the line worked on, such as the shapes of its arrays."""
+    signature: str = ""
+    """The error and its operands, without the code's own names: for comparing two programs."""
+
+
 class Raised(NamedTuple):
     """An account of an exception. With no class name, `message` is a sentence of the grader's."""
 
@@ -37,8 +48,7 @@ class Raised(NamedTuple):
     message: str
     frames: tuple[Frame, ...] = ()
     """The learner's own alone."""
-    facts: tuple[str, ...] = ()
-    """What the failing line worked on, such as the shapes of its arrays."""
+    facts: Facts = Facts()
 
 
 class Printed(NamedTuple):
@@ -99,7 +109,7 @@ def _record_type(kind: Any) -> ValueType:
 
 
 RECORDS = [
-    _record_type(kind) for kind in (Request, Frame, Raised, Printed, Reply, Statement, Stuck)
+    _record_type(kind) for kind in (Request, Frame, Facts, Raised, Printed, Reply, Statement, Stuck)
 ]
 
 ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()  # noqa: SIM905

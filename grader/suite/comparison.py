@@ -111,7 +111,11 @@ def as_array(value: Any) -> NDArray[Any] | None:
 
 def shape_difference(got: Any, array: NDArray[Any] | None, shape: tuple[int, ...]) -> Difference:
     if array is None or array.ndim == 0:
-        return wrong_kind(got, f"an array of shape {shape}")
+        found = wrong_kind(got, f"an array of shape {shape}")
+        single = (
+            "One number stands where a whole array should: a size is missing, or axes are lost."
+        )
+        return found if array is None else Difference(found.text, single)
     advice = ""
     if array.shape == shape[::-1]:
         advice = "Rows and columns are swapped: the shape is the transpose of the right one."
@@ -255,9 +259,23 @@ def _advice_on_values(got: NDArray[Any], expected: NDArray[Any]) -> str:
         return "The result holds nan or inf: something overflows, or is divided by zero."
     if expected.dtype.kind != "f" or got.dtype.kind == "c":
         return ""
-    for places in (4, 3, 2):
-        if np.allclose(got, expected.round(places), rtol=1e-7, atol=1e-9) and got.any():
-            return "The result is rounded: return it at full precision."
     if got.dtype.kind in "iu" and got.size > 2 and np.array_equal(got, np.trunc(expected)):
-        return "The result is cut to whole numbers: it was stored in an array of integers."
+        return "The result is cut to whole numbers, as when it is stored in an array of integers."
+    # 0, ½ and 1 are what many other mistakes give where the right value is close to one of them.
+    if (got * 2.0 % 1).any() or np.abs(got).max() > 1:
+        for places in (4, 3, 2):
+            if np.allclose(got, expected.round(places), rtol=1e-7, atol=1e-9):
+                return "The result is rounded: return it at full precision."
+    if _is_clipped(got.astype(float), expected):
+        return "The result stops short of its extreme values, as when something is clipped."
     return ""
+
+
+def _is_clipped(got: NDArray[Any], expected: NDArray[Any]) -> bool:
+    """Right but for both its ends, or for several entries that are held at one limit."""
+    low, high = got.min(), got.max()
+    if low == high or not np.allclose(got, expected.clip(low, high), rtol=1e-7, atol=1e-9):
+        return False
+    wrong = wrong_entries(got, expected)
+    is_slight = np.abs(got - expected).max() < 1e-3 * (high - low)
+    return bool(wrong.sum() > 1 and (is_slight or wrong.mean() <= 0.5))

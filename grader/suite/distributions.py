@@ -19,6 +19,7 @@ _MEAN_SIGMAS = 7.5
 _MOST_DRAWS = 500_000
 _MIN_FOR_CORRELATION = 40
 _MAX_CORRELATION = 0.9
+_CUT_OFF = "The tails of the distribution are cut off, which shrinks its variance: keep every draw."
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def expect_distribution(
             ratio = f" ({_times(observed / nearest)})" if len(allowed) == 1 else ""
             raise Failure(
                 f"{name} should have variance {wanted}, but have variance {observed:.3g}{ratio}",
-                symptom=["variance", observed],
+                _CUT_OFF if _is_cut_off(values - mean, nearest) else "",
+                symptom=["variance", observed, nearest],
                 tolerance=5 * math.sqrt(4 / sum(array.size for array in first)),
             )
         values = np.concatenate([values, _flat(np.asarray(draw()))])
@@ -96,6 +98,18 @@ def expect_independent(
             abs(np.corrcoef(one[:size], other[:size])[0, 1]) < _MAX_CORRELATION
         ):
             _dependent(name, f"Different {between} give scaled copies of the same draws.")
+
+
+def _is_cut_off(centred: NDArray[np.float64], variance: float) -> bool:
+    """Whether these are the right normal draws, but for those beyond some deviations."""
+    limit = float(np.abs(centred).max()) / math.sqrt(variance)
+    if not 1.2 < limit < 2.8:
+        return False
+    density = math.exp(-(limit**2) / 2) / math.sqrt(2 * math.pi)
+    kept = 1 - 2 * limit * density / math.erf(limit / math.sqrt(2))
+    squares = centred**2
+    is_uniform = np.mean(squares**2) / np.mean(squares) ** 2 < 1.9
+    return not is_uniform and math.isclose(np.mean(squares) / variance, kept, rel_tol=0.06)
 
 
 def _times(ratio: float) -> str:

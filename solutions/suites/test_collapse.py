@@ -53,6 +53,6 @@ def test_integers(learner, rng):
 
 @points(1)
 def test_no_side_effects(learner, rng):
-    """the arguments are left unchanged, and nothing carries over"""
+    """several calls in a row"""
     for sizes in ((2, 2, 2), (2, 2, 2), (2, 3), (2, 3, 4, 2), (1, 1, 1)):
         compare.with_arguments(learner.collapse_linear, *stack(rng, *sizes))

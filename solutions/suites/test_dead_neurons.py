@@ -61,7 +61,7 @@ def test_exactly_zero(learner, rng):
 
 @points(1)
 def test_no_side_effects(learner, rng):
-    """the arguments are left unchanged, and nothing carries over"""
+    """several calls in a row"""
     for dead in ([0], [1, 2]):
         hidden = layer(rng, 3, dead), layer(rng, 2, [1])
         compare.with_arguments(learner.dead_neurons, around(rng, *hidden))

@@ -98,7 +98,7 @@ def test_large_z(learner, rng):
 
 @points(1)
 def test_no_side_effects(learner, rng):
-    """the arguments are left unchanged, and nothing carries over"""
+    """several calls in a row"""
     X, weights, biases = network(rng, [2, 2, 2], 1)
     compare.with_arguments(learner.forward, X, weights, biases, "relu", "relu")
     compare.with_arguments(learner.forward, X, weights[::-1], biases, "relu", "relu")

@@ -31,5 +31,5 @@ def test_few_outputs(learner):
 
 @points(2)
 def test_independent(learner):
-    """fresh, independent draws"""
+    """draws across entries and calls"""
     weights.expect_fresh(learner.he_init)

@@ -34,7 +34,7 @@ def test_shapes(initialize, rng):
 
 @points(1)
 def test_zero_biases(initialize):
-    """the biases are zero"""
+    """the starting biases"""
     for method in METHODS:
         initializers.expect_zero(initialize([4, 5, 3, 1], method)[1])
 
@@ -61,20 +61,20 @@ def test_random(initialize, rng):
 
 @points(0.5)
 def test_default(initialize, rng):
-    """the default method is He's"""
+    """the default method"""
     initializers.expect_method(lambda sizes: initialize(sizes)[0], "he", rng)
 
 
 @points(1)
 def test_independent(initialize):
-    """every layer and every call gets fresh draws"""
+    """draws across layers and calls"""
     for method in METHODS:
         initializers.expect_fresh_layers(lambda sizes, method=method: initialize(sizes, method)[0])
 
 
 @points(1)
 def test_no_side_effects(learner):
-    """the list is left unchanged, and nothing carries over"""
+    """several calls in a row"""
     for method in METHODS:
         for sizes in ([5, 2, 3, 4], [6, 2]):
             checked(learner.initialize_network(sizes, method), sizes)

@@ -61,6 +61,6 @@ def test_integers(learner, rng):
 
 @points(1)
 def test_no_side_effects(learner, rng):
-    """the arguments are left unchanged, and nothing carries over"""
+    """several calls in a row"""
     for sizes in ((2, 3, 1), (2, 3, 1), (2, 2, 2), (2, 2, 2), (3, 2, 4), (1, 1, 1)):
         compare.with_arguments(learner.pre_activation, *case(rng, *sizes))

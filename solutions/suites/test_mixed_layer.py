@@ -67,6 +67,6 @@ def test_large_z(learner, rng):
 
 @points(1)
 def test_no_side_effects(learner, rng):
-    """the arguments are left unchanged, and nothing carries over"""
+    """several calls in a row"""
     for names, batch in zip(rotations(), (1, 1, 4, 4), strict=True):
         compare.with_arguments(learner.mixed_layer, *case(rng, 4, names, batch))

@@ -68,7 +68,7 @@ def parameters(learner):
 
 @points(1)
 def test_parameters(parameters):
-    """a new network has its own weights, and zero biases"""
+    """a new network's weights and biases"""
     for sizes in ([4, 5, 3], [3, 2], [2, 5, 3, 5, 1, 1]):
         initializers.expect_zero(parameters(sizes)[1])
     initializers.expect_fresh_layers(lambda sizes: parameters(sizes)[0])
@@ -96,7 +96,7 @@ def test_random(parameters, rng):
 
 @points(0.25)
 def test_default_method(parameters, rng):
-    """the default method is He's"""
+    """the default method"""
     initializers.expect_method(lambda sizes: parameters(sizes)[0], "he", rng)
 
 
@@ -166,7 +166,7 @@ def test_predict(learner, twins, rng):
 
 @points(1)
 def test_no_side_effects(learner, twins, rng):
-    """weights can be replaced, networks share nothing, and arguments are left unchanged"""
+    """two networks, used in turn and given new weights"""
     learner.FeedforwardNetwork([5, 2, 3])
     first = twins(network(rng, [2, 2, 2], 1), "relu", "he", "softmax")
     second = twins(network(rng, [2, 2, 2], 2, "tanh"), "tanh")

@@ -37,6 +37,6 @@ def test_repeated_sizes(learner, rng):
 
 @points(1)
 def test_no_side_effects(learner, rng):
-    """the list is left unchanged, and nothing carries over"""
+    """several calls in a row"""
     for sizes in ([5, 2, 3], [6, 2], [5, 2, 3], (rng.permutation(9)[:5] + 2).tolist()):
         compare.with_arguments(learner.count_parameters, sizes)

@@ -53,6 +53,6 @@ def test_repeated_sizes(check, rng):
 
 @points(1)
 def test_no_side_effects(check):
-    """the list is left unchanged, and nothing carries over"""
+    """several calls in a row"""
     for sizes, batch in (([5, 2, 3], 4), ([6, 2], 3), ([5, 2, 3], 7)):
         check(sizes, batch, watch=True)

@@ -73,7 +73,7 @@ def test_any_weight(learner, rng):
 
 @points(1.5)
 def test_any_order(learner, rng):
-    """neurons in any order, with the arguments left unchanged"""
+    """neurons in any order"""
     for layer_of in ([1, 0], [2, 0, 1, 1], [1, 3, 0, 2, 0, 1]):
         W = chain(rng, layer_of)
         compare.with_arguments(learner.is_feedforward, W, layer_of)
@@ -104,6 +104,6 @@ def test_connectivity_layers(learner, rng):
 
 @points(1)
 def test_connectivity_any_weight(learner):
-    """connectivity counts negative and tiny weights, and leaves them unchanged"""
+    """connectivity with negative and tiny weights"""
     compare.with_arguments(learner.connectivity, [np.array([[-0.5, 0.0, 1e-12], [0.3, -0.0, -2]])])
     compare.with_arguments(learner.connectivity, [np.array([[2, 0], [-1, 3]]), np.array([[0, 4]])])

@@ -31,13 +31,13 @@ def test_few_outputs(learner):
 
 @points(2)
 def test_independent(learner):
-    """fresh, independent draws"""
+    """draws across entries and calls"""
     weights.expect_fresh(learner.xavier_init)
 
 
 @points(1)
 def test_one_formula(learner):
-    """one formula for every size"""
+    """the variance across sizes"""
     init, formulas = learner.xavier_init, []
     for sizes in ((100, 8), (36, 100)):
         variance = weights.expect_variance(init, "xavier", *sizes, margin=0.3).variance

@@ -7,7 +7,9 @@ from grader.marking.advice.exceptions import explain_exceptions
 from grader.marking.advice.imported_modules import blame_imports
 from grader.marking.advice.known_mistakes import name_known_mistakes
 from grader.marking.advice.leaked_state import find_leaked_state
+from grader.marking.advice.slips import locate_definitions, point_out_slips, trace_returned_nones
 from grader.marking.advice.unfinished import point_out_leftover_raises
+from grader.marking.advice.wrong_values import relate_values, relate_variances
 from grader.marking.checks import Check
 
 __all__ = ["Advice", "Evidence", "Means", "advise"]
@@ -24,8 +26,13 @@ ADVISERS: list[Callable[[Evidence, Failures], Mapping[Check, Advice]]] = [
     blame_imports,
     name_known_mistakes,
     find_leaked_state,
+    trace_returned_nones,
     _checks_own_words,
     explain_exceptions,
+    locate_definitions,
+    point_out_slips,
+    relate_values,
+    relate_variances,
 ]
 """The surest first. Each is asked about the failures that those before it have left."""
 

@@ -11,6 +11,7 @@ from grader.marking.attempts import Outcomes
 from grader.marking.checks import Check
 from grader.marking.trials import Trial
 from grader.remote.failure import Failure
+from grader.sandbox.protocol import Raised
 from grader.suite.comparison import difference
 
 
@@ -39,6 +40,8 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
     """The failures that a mistake explains; none, and quickly, unless `wanted` is among them."""
     same: list[tuple[Check, Failure]] = []
     different = 0
+    raised = outcomes[wanted]
+    place = raised.frames[-1:] if raised and raised.raised else None
     # Most mistakes are ruled out by a check that they have run already, or else by `wanted`.
     for check in sorted(outcomes, key=lambda c: (c not in trial.outcomes, c is not wanted)):
         mine, theirs = outcomes[check], trial.outcome(check)
@@ -48,6 +51,8 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
             same.append((check, mine))
         elif check is wanted:
             return []
+        elif place is not None and (theirs or (mine and mine.frames[-1:] == place != ())):
+            return []  # many bugs raise one exception, so only a match in every check counts
         elif theirs:
             different += 1
     # A second mistake can hide the first in many checks. The rest then count only where the
@@ -59,6 +64,8 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
 def _same_failure(mine: Failure, theirs: Failure) -> bool:
     if mine.symptom is None or (mine.case, mine.shown_call) != (theirs.case, theirs.shown_call):
         return False
+    if mine.raised and theirs.raised:
+        return _outline(mine.raised) == _outline(theirs.raised)
     if mine.tolerance or theirs.tolerance:
         return bool(
             mine.tolerance
@@ -71,6 +78,10 @@ def _same_failure(mine: Failure, theirs: Failure) -> bool:
             return not difference(mine.symptom, theirs.symptom)
     except Failure:  # an object, whose process is gone
         return False
+
+
+def _outline(raised: Raised) -> tuple[str, str]:
+    return raised.classes[0], raised.facts.signature or raised.message
 
 
 def _is_distinctive(failure: Failure) -> bool:

@@ -6,6 +6,7 @@ from grader.marking.advice.evidence import Advice, Evidence, Failures, Means
 from grader.marking.asserts import steady_expectation
 from grader.marking.attempts import in_folder
 from grader.marking.checks import Check
+from grader.marking.trials import may_keep_state
 from grader.remote.calls import NO_RESULT, Call
 from grader.remote.failure import Failure, Rerun
 from grader.remote.session import Program
@@ -24,6 +25,12 @@ _MAX_MISSES = 2
 def find_leaked_state(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
     found: dict[Check, Advice] = {}
     misses = 0
+    modules, used = evidence.program.modules, evidence.attempt.session.transcript.modules_used
+    texts = [
+        chunk.text for name in {*used, evidence.program.name} for chunk in modules.get(name, ())
+    ]
+    if not any(map(may_keep_state, texts)):
+        return found
     for check, failure in failures.items():
         if evidence.means and not failure.stopped and misses < _MAX_MISSES:
             if _is_right_when_first(failure.call, evidence.program, evidence.means):

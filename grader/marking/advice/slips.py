@@ -1,0 +1,128 @@
+"""Finds, in the source of a function that failed, a line that runs but can't mean what it says."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+from grader.marking.advice.evidence import Advice, Evidence, Failures
+from grader.marking.checks import Check
+from grader.sandbox.facts.nothing import can_end_without_return, origin_of_none
+from grader.sandbox.facts.scene import FUNCTIONS, Scene, name_called, nearest, parsed, within
+from grader.suite.comparison import RETURNED_NONE
+
+_GIVE_A_COPY = {"upper", "lower", "strip", "lstrip", "rstrip", "title", "capitalize", "sorted"}
+
+
+def point_out_slips(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
+    found = {}
+    for check, failure in failures.items():
+        if failure.call and not (failure.raised or failure.stopped):
+            name = failure.call.origin.name
+            slips = (
+                says for text, tree in _sources(evidence) for says in _slips_in(name, tree, text)
+            )
+            if says := next(slips, None):
+                found[check] = Advice(says)
+    return found
+
+
+def trace_returned_nones(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
+    """For a function that has its `return`, and gives None all the same."""
+    found = {}
+    for check, failure in failures.items():
+        call = failure.call
+        if call and call.result is None and failure.advice == RETURNED_NONE:
+            for text, tree in _sources(evidence):
+                named = [n for n in ast.walk(tree) if getattr(n, "name", "") == call.origin.name]
+                if len(named) == 1 and (says := _why_none(named[0], text)):
+                    found[check] = Advice(says)
+    return found
+
+
+def _why_none(function: ast.AST, text: str) -> str | None:
+    if not isinstance(function, FUNCTIONS) or can_end_without_return(function):
+        return None
+    values = [node.value for node in within(function) if isinstance(node, ast.Return)]
+    causes = (origin_of_none(Scene.at(value, text), value) for value in values if value)
+    return next(filter(None, causes), "The value that is returned is None.")
+
+
+def locate_definitions(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
+    """For a function or class that the suite asks for, and the module lacks."""
+    found = {}
+    for check, failure in failures.items():
+        match failure.symptom if type(failure.symptom) is tuple else None:
+            case "missing", str(name) if says := _where_is(name, evidence):
+                found[check] = Advice(says)
+    return found
+
+
+def _sources(evidence: Evidence) -> Iterator[tuple[str, ast.Module]]:
+    """The answer alone: in a notebook, the other cells may hold old copies."""
+    chunks = evidence.program.modules.get(evidence.program.name, ())
+    for chunk in [chunk for chunk in chunks if not chunk.fills_gaps][-1:]:
+        yield chunk.text, parsed(chunk.text)
+
+
+def _where_is(name: str, evidence: Evidence) -> str | None:
+    kinds = (*FUNCTIONS, ast.ClassDef)
+    for _, tree in _sources(evidence):
+        at_top = [node.name for node in within(tree) if isinstance(node, kinds)]
+        if name in at_top:
+            return None
+        for outer in (node for node in ast.walk(tree) if isinstance(node, kinds)):
+            if any(isinstance(node, kinds) and node.name == name for node in outer.body):
+                return f"`{name}` is defined inside `{outer.name}`: move it to the left margin."
+        wanted = evidence.course.names[evidence.program.name]
+        if near := nearest(name, (each for each in at_top if each not in wanted)):
+            return f"The checks call `{name}`, but yours is called `{near}`."
+    return None
+
+
+def _slips_in(name: str, tree: ast.Module, text: str) -> Iterator[str]:
+    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)}
+    reached = [name] if name in functions else []
+    for each in reached:  # grows by the functions that these call
+        for node in ast.walk(functions[each]):
+            if (called := name_called(node)) in functions and called not in reached:
+                reached.append(called)
+            if isinstance(node, ast.stmt | ast.expr) and (says := _slip(node, text, functions)):
+                yield f"In line {node.lineno}, {says}"
+
+
+def _slip(node: ast.AST, text: str, own: Collection[str]) -> str | None:
+    match node:
+        case ast.BoolOp(op=ast.Or(), values=[ast.Compare(), *_, ast.Constant(value=last)]):
+            if last and last is not True:
+                return "the `or` is always true: compare on both sides of it, or use `in (…)`."
+        case ast.Assign(value=value) if "=+" in (ast.get_source_segment(text, node) or ""):
+            if any(isinstance(part, ast.UAdd) for part in ast.walk(value)):
+                return "`=+` replaces the value: to add to it, write `+=`."
+        case ast.For(body=body) | ast.While(body=body) if _always_returns(body):
+            if not any(isinstance(inner, ast.Continue | ast.Break) for inner in ast.walk(node)):
+                return "the loop never gets past its first turn, since it always meets a `return`."
+        case ast.BinOp(op=ast.Div(), left=ast.BinOp(op=ast.Pow(), right=ast.Constant(value=1))):
+            return "`** 1/2` raises to the power 1 and then divides: put the fraction in brackets."
+        case ast.BinOp(op=ast.BitXor(), right=ast.Constant(value=2 | 3)):
+            return "`^` is not a power in Python: that is `**`."
+        case ast.Expr(value=ast.Compare(ops=[ast.Eq()])):
+            return "`==` compares, and the answer is not used: to assign, write `=`."
+        case ast.Expr(value=call) if name_called(call) in _GIVE_A_COPY - set(own):
+            return f"`{name_called(call)}` gives a new value, which is not kept: assign it."
+        case ast.For(iter=ast.Name(id=name)) if _shrinks(node, name):
+            return f"the loop runs over `{name}` while removing from it, which skips items."
+    return None
+
+
+def _always_returns(block: list[ast.stmt]) -> bool:
+    return any(
+        isinstance(node, ast.Return)
+        or (isinstance(node, ast.If) and all(map(_always_returns, (node.body, node.orelse))))
+        for node in block
+    )
+
+
+def _shrinks(loop: ast.For, name: str) -> bool:
+    nodes = list(ast.walk(loop))
+    removals = (n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr == "remove")
+    leaves = any(isinstance(node, ast.Break | ast.Return) for node in nodes)
+    return not leaves and any(isinstance(n, ast.Name) and n.id == name for n in removals)

@@ -1,0 +1,184 @@
+"""What learners are told, end to end: in the bundled course, and in one of ordinary tests."""
+
+import textwrap
+
+import pytest
+
+from grader.marking.runs import open_marker
+from grader.sandbox.settings import Confinement
+from grader.sandbox.source import Chunk
+from grader.submissions import Submission
+from support import COURSE, mistaken, small_course, solution
+
+SIGMOID = "return np.where(z >= 0, 1, small) / (1 + small)"
+
+
+@pytest.fixture(scope="module")
+def marker():
+    with open_marker(COURSE, (), Confinement.REQUIRED) as opened:
+        yield opened
+
+
+def failures(marker, **sources):
+    modules = {name: [Chunk(f"{name}.py", textwrap.dedent(text))] for name, text in sources.items()}
+    item = marker.mark_exercise(Submission("ada", modules), next(iter(sources)), 1)
+    return [check for check in item.checks if not check.passed]
+
+
+def told(marker, **sources):
+    return list(dict.fromkeys(c.mistake for c in failures(marker, **sources) if c.mistake))
+
+
+def changed(exercise, old, new):
+    assert old in solution(exercise)
+    return solution(exercise).replace(old, new)
+
+
+def test_indexes_from_paper_are_not_taken_for_feeding_x_to_every_layer(marker):
+    source = """
+    def forward(X, weights, biases, activation="relu", output_activation=None):
+        a = [X]
+        for l in range(1, len(weights) + 1):
+            z = weights[l] @ a[l - 1] + biases[l]
+            a.append(z)
+        return a
+    """
+    first = failures(marker, forward=source)[0]
+    assert "`weights[l]` has shape (1, 3); `a[l - 1]` has shape (2, 1); `l` is 1" in first.message
+    assert "fed X" not in " ".join(told(marker, forward=source))
+    (only,) = told(marker, forward=mistaken("forward", "always-from-x"))
+    assert "fed X" in only
+
+
+@pytest.mark.parametrize(
+    ("body", "says"),
+    [
+        ("for n in sizes: sizes[n] * 2", "`n` is an item of `sizes`, not a position"),
+        ("return sizes[99]", "`sizes[99]` goes past the end of `sizes`"),
+        ("for i in range(len(sizes)): sizes[i + 1]", "The loop runs past the last layer"),
+    ],
+)
+def test_bugs_that_raise_one_exception_are_told_apart(marker, body, says):
+    (only,) = told(marker, parameters=f"def count_parameters(sizes):\n    {body}")
+    assert says in only
+
+
+def test_a_result_that_is_cut_to_integers_is_not_also_called_rounded(marker):
+    body = "out = np.empty_like(z); out[:] = 1 / (1 + np.exp(-z)); return out"
+    (only,) = told(marker, activations=changed("activations", SIGMOID, body))
+    assert "array of integers" in only
+
+
+def test_wrong_arithmetic_fails_no_check_that_speaks_of_changed_arguments(marker):
+    failed = failures(marker, parameters=changed("parameters", "+ n_out", "+ 7"))
+    assert "no_side_effects" in [check.id for check in failed]
+    assert not any("chang" in check.title + check.message for check in failed)
+    checks = (check for name in COURSE.exercises for check in marker.rubric.suite(name).checks)
+    assert not any("unchanged" in check.title for check in checks)
+
+
+@pytest.mark.parametrize(
+    ("exercise", "old", "new", "says"),
+    [
+        ("layer", "return np", "breakpoint(); return np", "starts the debugger"),
+        ("layer", "np.matmul(W, a)", "W @ W.T @ W.T", "`W @ W.T` has shape (3, 3)"),
+        ("layer", "+ b", "+ bias", "`bias` is never given a value"),
+        ("forward", "_activate(name, z))", "activation(z))", "is a string, not a function"),
+        ("forward", "return outputs", "return ouputs", "did you mean `outputs`?"),
+        ("forward", "return outputs", "return np.array(outputs)", "keep them in a list"),
+        ("activations", SIGMOID, "return 1 / (1 + np.e^(-z))", "`^` is not a power"),
+        ("activations", "np.tanh(z)", "math.tanh(z)", "add `import math`"),
+        ("activations", SIGMOID, "return 1 / (1 + np.exp(-z.clip(-11, 11)))", "clipped"),
+        ("he", "np.sqrt(2 / n_in)", "0.3", "should depend on the arguments"),
+        ("he", "np.sqrt(2 / n_in)", "np.sqrt(1.55 / n_in)", "too small by one factor"),
+        ("he", "def he_init", "def he_int", "yours is called `he_int`"),
+    ],
+)
+def test_slips_are_explained(marker, exercise, old, new, says):
+    first = failures(marker, **{exercise: changed(exercise, old, new)})[0]
+    assert first.mistake
+    assert says in first.message
+
+
+def test_a_module_that_a_parameter_hides(marker):
+    source = "import activations\n" + changed("mixed_layer", "_FUNCTIONS[name]", "activations.relu")
+    (only,) = told(marker, mixed_layer=source, activations=solution("activations"))
+    assert "`activations` is a list, and hides the module" in only
+
+
+def test_a_normal_that_is_cut_off_at_two_deviations(marker):
+    source = """
+    import numpy as np
+    def he_init(n_in, n_out):
+        draws = np.random.randn(2 * n_in * n_out + 50)
+        return draws[abs(draws) < 2][: n_in * n_out].reshape(n_out, n_in) * (2 / n_in) ** 0.5
+    """
+    (only,) = told(marker, he=source)
+    assert "cut off" in only
+
+
+SCHOOL = """
+class School:
+    def __init__(self):
+        self.grades = {}
+
+    def add(self, name, grade):
+        self.grades[name] = grade
+
+    def roster(self):
+        names = sorted(self.grades)
+        return names
+
+
+def report(names):
+    text = ""
+    for number, name in enumerate(names, 1):
+        text += str(number) + ". " + name.title() + " "
+    return text.strip()
+"""
+SCHOOL_TESTS = """
+import unittest
+from work import School, report
+
+class SchoolTest(unittest.TestCase):
+    def test_roster(self):
+        school = School()
+        for name in ("cy", "ada", "bo"):
+            school.add(name, 2)
+        self.assertEqual(school.roster(), ["ada", "bo", "cy"])
+
+    def test_report(self):
+        self.assertEqual(report(["ada", "bo"]), "1. Ada 2. Bo")
+"""
+
+
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    course = small_course(tmp_path_factory.mktemp("school"), SCHOOL, SCHOOL_TESTS)
+    with open_marker(course, (), Confinement.REQUIRED) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("str(number)", "number", "convert one"),
+        ("def add(self, ", "def add(", "`add` lacks `self`"),
+        ("name, grade)", "name)", "does not fit `add(self, name)`"),
+        ("self.grades = {}", "grades = {}", "Store it as `self.grades`"),
+        ("def roster", "def rooster", "it has `rooster`"),
+        ("] = grade", "] += grade", "updated before it exists"),
+        ("sorted(self.grades)", "list(self.grades).sort()", "`.sort()` works in place"),
+        ("sorted(self.grades)", "list(self.grades)", "their order is not"),
+        ("return names", "print(names)", "must `return`, not print"),
+        (".title()", "", "capitals"),
+        ("text.strip()", "text", "spaces"),
+        ("    return text", "        return text", "never gets past its first turn"),
+        ('    text = ""\n', "", "starting value"),
+        ("def report", "def reprot", "yours is called `reprot`"),
+    ],
+)
+def test_ordinary_tests_need_no_known_mistakes(imported, old, new, says):
+    assert old in SCHOOL
+    (only,) = told(imported, work=SCHOOL.replace(old, new))
+    assert says in only
