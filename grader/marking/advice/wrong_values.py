@@ -35,11 +35,15 @@ def _relation(got: Any, expected: Any) -> str:
         is_plain = {*map(type, got + expected)} <= {int, float, str}
         if is_plain and got != expected and Counter(got) == Counter(expected):
             return "The items are right, but their order is not."
-    if type(got) in (list, tuple) and type(expected) in (list, tuple) and len(got) == len(expected):
-        if any(
+    if (
+        type(got) in (list, tuple)
+        and type(expected) in (list, tuple)
+        and len(got) == len(expected)
+        and any(
             mine is None and theirs is not None for mine, theirs in zip(got, expected, strict=True)
-        ):
-            return "The result holds a None, as when a function that it uses ends without `return`."
+        )
+    ):
+        return "The result holds a None, as when a function that it uses ends without `return`."
     mine, theirs = as_array(got), as_array(expected)
     if mine is None or theirs is None or mine.shape != theirs.shape:
         return ""

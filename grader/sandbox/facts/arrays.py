@@ -81,9 +81,14 @@ def misuse(scene: Scene) -> str | None:
                 f"np.{called}'s second argument is an axis: "
                 f"to compare entry by entry, use np.{called}imum."
             )
-    if scene.said("data type|dtype") and called in _TAKE_A_SHAPE:
-        if isinstance(scene.node, ast.Call) and len(scene.node.args) > 1 and is_whole(values[-1]):
-            return f"A shape is one argument, in brackets of its own: `{called}((rows, columns))`."
+    if (
+        scene.said("data type|dtype")
+        and called in _TAKE_A_SHAPE
+        and isinstance(scene.node, ast.Call)
+        and len(scene.node.args) > 1
+        and is_whole(values[-1])
+    ):
+        return f"A shape is one argument, in brackets of its own: `{called}((rows, columns))`."
     if called == "array" and len(values) > 1 and is_a(values[1], list, int, float):
         return "np.array takes one list: put its rows or entries in one more pair of brackets."
     if scene.said("converted to Python scalars"):
@@ -95,9 +100,9 @@ def misuse(scene: Scene) -> str | None:
         return "`+=` and its kin can't put floats into an array of integers: write `a = a + b`."
     if scene.said("Integers to negative integer powers"):
         return "NumPy can't raise integers to a negative power: make the base a float."
-    if scene.said("did not contain a loop with signature|not supported for the input types"):
-        if texts := [node for node in scene.operands if is_a(scene.value(node), str)]:
-            return f"{scene.code(texts[0])} is a string, where NumPy needs numbers."
+    texts = [node for node in scene.operands if is_a(scene.value(node), str)]
+    if texts and scene.said("did not contain a loop with signature|not supported for the input"):
+        return f"{scene.code(texts[0])} is a string, where NumPy needs numbers."
     if scene.said("scale < 0"):
         return "The standard deviation, which is the second argument, is negative."
     return None

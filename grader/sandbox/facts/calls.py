@@ -105,7 +105,7 @@ def _unknown_keyword(scene: Scene, own: Function | None, name: str, keyword: str
     says = f"`{name}` has no parameter called `{keyword}`"
     usual = {"shape": "size", "size": "shape", "dim": "axis", "keepdim": "keepdims"}.get(keyword)
     if near := nearest(keyword, known) or (
-        usual if not own and usual in (known or [usual]) else ""
+        usual if not own and (usual in known or not known) else ""
     ):
         return f"{says}: did you mean `{near}`?"
     return f"{says}."

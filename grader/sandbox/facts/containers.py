@@ -66,9 +66,12 @@ def _item_as_index(scene: Scene, whole: ast.expr, index: ast.expr) -> str | None
                             "position in it: use it as it is, or loop over `range(len(…))`."
                         )
                 case ast.For(target=ast.Tuple(elts=[_, ast.Name(id=item)])):
-                    if item in names and name_called(loop.iter) == "enumerate":
-                        if not is_whole(scene.value(ast.Name(item, ast.Load()))):
-                            return f"`enumerate` gives the index first, so `{item}` is the item."
+                    if (
+                        item in names
+                        and name_called(loop.iter) == "enumerate"
+                        and not is_whole(scene.value(ast.Name(item, ast.Load())))
+                    ):
+                        return f"`enumerate` gives the index first, so `{item}` is the item."
     return None
 
 
@@ -85,9 +88,12 @@ def missing_key(scene: Scene) -> str | None:
         return f"{scene.code(scene.node.slice, 'The key')} is None, which is not a key of {name}."
     if keys and not any(kind(each) == kind(key) for each in keys):
         return f"{name} is looked up with {kind(key)}, but its first key is {kind(keys[0])}."
-    if is_a(key, str) and (near := nearest(key, keys)):
-        if near.lower() == key.lower() or isinstance(scene.node.slice, ast.Constant):
-            return f"{name} has no key {key[:40]!r}, but it has {near[:40]!r}."
+    if (
+        is_a(key, str)
+        and (near := nearest(key, keys))
+        and (near.lower() == key.lower() or isinstance(scene.node.slice, ast.Constant))
+    ):
+        return f"{name} has no key {key[:40]!r}, but it has {near[:40]!r}."
     return f"{name} lacks the key that is looked up: add it, or test for it with `in`."
 
 
@@ -171,7 +177,11 @@ def _bad_unpacking(scene: Scene) -> str | None:
         return f"{says}: to go through them side by side, use `zip(…)`."
     if is_a(source, dict):
         return f"{says}, but a dict gives its keys alone: use `.items()`."
-    if source is not UNKNOWN and len(target.elts) == 2 and is_a(source, list, tuple, str):
-        if all(not is_a(item, list, tuple) for item in source[:100]):
-            return f"{says}, but its items are not pairs: `enumerate` and `zip` make pairs."
+    if (
+        source is not UNKNOWN
+        and len(target.elts) == 2
+        and is_a(source, list, tuple, str)
+        and all(not is_a(item, list, tuple) for item in source[:100])
+    ):
+        return f"{says}, but its items are not pairs: `enumerate` and `zip` make pairs."
     return f"{says}, but an item has another number of them."

@@ -8,7 +8,7 @@ from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
-from pure_eval import CannotEval, Evaluator  # type: ignore[attr-defined]
+from pure_eval import CannotEval, Evaluator
 
 UNKNOWN: Any = object()
 """The value of an expression that can't be had safely."""
@@ -146,7 +146,7 @@ def attributes(value: Any) -> dict[str, Any]:
         found |= vars(type)["__dict__"].__get__(base)
     slot = inspect.getattr_static(value, "__dict__", None)
     if kind is not value and is_a(slot, GetSetDescriptorType, MemberDescriptorType):
-        found |= slot.__get__(value)  # type: ignore[union-attr]
+        found |= slot.__get__(value)
     return found
 
 

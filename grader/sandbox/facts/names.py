@@ -175,7 +175,8 @@ def missing_attribute(scene: Scene) -> str | None:
         return None
     if scene.frame and error.name != getattr(scene.node, "attr", None):
         return None  # a library looked for it
-    name, owner = error.name, error.obj
+    name = str(error.name)
+    owner: Any = error.obj
     node = scene.node.value if isinstance(scene.node, ast.Attribute) else None
     what = scene.code(node, "the value")
     if isinstance(node, ast.Name) and not is_module(owner) and _is_imported(scene, node.id):

@@ -48,9 +48,12 @@ def mixed_types(scene: Scene) -> str | None:
         return f"{what} is {kind_named(found[1])}, which has no length."
     if found := scene.said(r"'(.+)' object cannot be interpreted as an integer"):
         return _not_whole(scene, kind_named(found[1]))
-    if found := scene.said(r"(?:must be|should be|expected) (.+), not '?([\w.]+)'?$"):
-        if scene.called and scene.is_direct:
-            return f"`{scene.called}` is given {kind_named(found[2])}, which it can't take."
+    if (
+        found := scene.said(r"(?:must be|should be|expected) (.+), not '?([\w.]+)'?$")
+        and scene.called
+        and scene.is_direct
+    ):
+        return f"`{scene.called}` is given {kind_named(found[2])}, which it can't take."
     return None
 
 
