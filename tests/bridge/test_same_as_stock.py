@@ -67,6 +67,12 @@ CELLS = {
         "with ipywidgets.Output():\n    1 / 0",
         1,
     ),
+    "autoreload": ("%load_ext autoreload\n%autoreload 2", 1),
+    "reloaded": ("%autoreload 0\nhelp(len)", 1),
+    "pytest": (
+        "import pytest\nassert pytest.main(['-qp', 'no:cacheprovider', 'test_it.py']) == 0",
+        1,
+    ),
     "slow": ("import time\ntime.sleep(60)", 0),
     "after_slow": ("assert value == 5", 1),
 }
@@ -109,7 +115,12 @@ def test_every_kind_of_cell_earns_what_it_does_in_nbgrader(classroom):
     first = [*DOUBLING, *(check(tag, text) for tag, (text, _) in CELLS.items())]
     first += [essay("written"), essay("blank"), answer("by_hand", "1", grade=True, points=1), task]
     second = [check("shared", "assert open('log.txt').read() == 'kept' and 'value' not in dir()")]
-    provided = {"data.csv": "a,b\n1,2\n", "spare.txt": "", ".key": "k"}
+    provided = {
+        "data.csv": "a,b\n1,2\n",
+        "spare.txt": "",
+        ".key": "k",
+        "test_it.py": "def test(): pass",
+    }
     provided |= dict.fromkeys(("helper.py", "mine.py"), "origin = 'instructor'")
     room = classroom({"one": first, "two": second}, files=provided, config=CONFIG)
     with room.api().gradebook as book:

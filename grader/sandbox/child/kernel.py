@@ -10,7 +10,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -47,7 +47,16 @@ def warm_up(modules: Iterable[str] = ()) -> None:
             rehearser.run(code, True, False, [])
     rehearser.close()
     _SHELL.reset()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=cache(_forget_own_files))
     gc.set_threshold(20_000)  # a short process gains little by looking for cycles often
+
+
+def _forget_own_files() -> None:
+    """Confinement hides them, and `%autoreload` would complain of each on stderr."""
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] == "grader":
+            vars(module).pop("__file__", None)
 
 
 class Handler:
@@ -79,7 +88,8 @@ class Handler:
         """The trusted side knows which cell it sent."""
 
     def start(self, folder: str, environment: dict[str, str]) -> None:
-        os.environ.update(environment)
+        # grader's own plugin is hidden from the cells, and pytest would stop at it.
+        os.environ.update(environment, PYTEST_ADDOPTS="-p no:grader")
         for stream in _OUTPUTS.streams:
             stream.capture_descriptor()
         os.chdir(folder)
