@@ -72,11 +72,13 @@ def test_release_replaces_an_earlier_kit_but_nobodys_work(course):
 def test_work_done_in_a_kit_is_checked_there_and_marked_in_full_later(course, tmp_path):
     release(course)
     kit = tmp_path / "kit"
-    assert grader("check", cwd=kit).stdout.count("not started") == 2
+    assert grader("check", cwd=kit).stdout.count("not started") == 3
     almost = read(course / "solutions/word_counts.py").replace(".split()", '.split(" ")')
     answers = '[dicts]\nmissing = "b"\nkeys = "C, a"\nlength = "3,0"\n'
     write_files(kit, {"exercises/word_counts.py": almost, "answers.toml": answers})
-    shutil.copy(course / "solutions/totals.py", kit / "exercises")
+    for name in ("totals", "best_month"):
+        shutil.copy(course / f"solutions/{name}.py", kit / "exercises")
+    assert read(kit / "exercises/data/sales.csv").startswith("region,")
     checked = grader("check", cwd=kit)
     assert checked.returncode == 0
     assert "Hidden checks" in checked.stdout
@@ -84,8 +86,9 @@ def test_work_done_in_a_kit_is_checked_there_and_marked_in_full_later(course, tm
 
     grader("pack", cwd=kit)
     _, report = run_report(tmp_path, kit / "submission.zip", "--course", course)
-    counts, totals, quiz = report["submissions"][0]["items"]
+    counts, totals, script, quiz = report["submissions"][0]["items"]
     assert (counts["score"], totals["score"], quiz["score"]) == (4, 4, 3)
+    assert script["score"] == 3
     assert "parts at single spaces only" in counts["checks"][1]["message"]
 
 
