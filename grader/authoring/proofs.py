@@ -47,8 +47,9 @@ def prove_solution(marker: Marker, exercise: str, seeds: Sequence[int]) -> Findi
     problems = list(earning_stubs(marker, exercise, seed))
     if not suite.is_ordinary or "grader.suite" in suite.text:  # it may lean on our tolerance
         problems += _constant_zero(marker, exercise, seed)
-    examples = marker.mark_examples(solution, exercise, seed)
-    problems += _failures(examples, f"{course.lesson(exercise).path}: the solution fails")
+    if (lesson := course.lesson(exercise)).examples():
+        examples = marker.mark_examples(solution, exercise, seed)
+        problems += _failures(examples, f"{lesson.path}: the solution fails")
     path, result = course.solution_path(exercise), marker.mark_exercise(solution, exercise, seed)
     problems += _failures(result, f"{path}: when confined, on seed {seed}, it fails")
     if not suite.is_ordinary:  # there, a script's top level is run by tests that give it input
