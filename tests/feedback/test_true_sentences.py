@@ -100,6 +100,10 @@ def test_slips_are_explained(marker, exercise, old, new, says):
     assert says in first.message
 
 
+def test_a_result_that_holds_the_learners_objects_is_still_marked(marker):
+    assert failures(marker, dead_neurons=changed("dead_neurons", ".tolist()", ".tolist"))
+
+
 def test_a_module_that_a_parameter_hides(marker):
     source = "import activations\n" + changed("mixed_layer", "_FUNCTIONS[name]", "activations.relu")
     (only,) = told(marker, mixed_layer=source, activations=solution("activations"))

@@ -1,6 +1,7 @@
 """Gives each failure the most exact account of its cause that can be had."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from grader.marking.advice.evidence import Advice, Evidence, Failures, Means
 from grader.marking.advice.exceptions import explain_exceptions
@@ -11,6 +12,7 @@ from grader.marking.advice.slips import locate_definitions, point_out_slips, tra
 from grader.marking.advice.unfinished import point_out_leftover_raises
 from grader.marking.advice.wrong_values import relate_values, relate_variances
 from grader.marking.checks import Check
+from grader.remote.failure import Failure
 
 __all__ = ["Advice", "Evidence", "Means", "advise"]
 
@@ -42,8 +44,8 @@ def advise(evidence: Evidence) -> dict[Check, Advice]:
     left = evidence.attempt.failures
     for adviser in ADVISERS:
         if left:
-            given |= {
-                check: says for check, says in adviser(evidence, left).items() if check in left
-            }
+            # An odd value, or source that is nested very deep, may cost a sentence but no score.
+            with suppress(Failure, RecursionError):
+                given |= {c: says for c, says in adviser(evidence, left).items() if c in left}
             left = {c: why for c, why in left.items() if c not in given and not why.not_started}
     return given

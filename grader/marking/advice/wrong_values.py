@@ -23,7 +23,7 @@ def relate_values(evidence: Evidence, failures: Failures) -> dict[Check, Advice]
 
 
 def _relation(got: Any, expected: Any) -> str:
-    if remote_of(got) or remote_of(expected):
+    if _holds_object(got) or _holds_object(expected):
         return ""
     if type(got) is str:
         return _of_text(got, expected)
@@ -49,6 +49,13 @@ def _relation(got: Any, expected: Any) -> str:
         return ""
     with np.errstate(all="ignore"):
         return _of_numbers(mine.astype(complex).real, theirs.astype(complex).real)
+
+
+def _holds_object(value: Any) -> bool:
+    """One of the learner's, whose process is gone by now."""
+    items = value.flat if type(value) is np.ndarray and value.dtype == object else ()
+    items = value if type(value) in (list, tuple) else items
+    return bool(remote_of(value)) or any(map(_holds_object, items))
 
 
 def _same_plain(one: Any, other: Any) -> bool:
