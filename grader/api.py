@@ -16,6 +16,7 @@ from grader.errors import UsageError
 from grader.lms.handins import AttemptPolicy, Cohort, Layout
 from grader.lms.named import named_cohort
 from grader.marking.runs import fresh_seed, open_marker, share_out, versions
+from grader.reports.shared_numbers import with_shared_numbers
 from grader.reports.withholding import without_right_answers
 from grader.results import REPORT_FORMAT, Report, SubmissionResult, total_marks
 from grader.sandbox.settings import Confinement
@@ -138,7 +139,8 @@ class WarmMarker:
         ):
             results = dict(each)
             complete = [handin.complete(results[n]) for n, handin in enumerate(handins)]
-            return replace(self.report(seed, complete), unmatched=cohort.unmatched)
+            report = replace(self.report(seed, complete), unmatched=cohort.unmatched)
+            return with_shared_numbers(report, self.items)
 
     def mark_each(
         self, submissions: Iterable[Submission], count: int, seed: int, jobs: int | None

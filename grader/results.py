@@ -32,6 +32,8 @@ class CheckResult:
     """Another exercise, in whose module the fault lies."""
     figures: tuple[str, ...] = ()
     """What the code drew: PNG images, in base64."""
+    ticket: str | None = None
+    """For an answer to a question with the learner's own numbers: what picked those numbers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,15 @@ class ScoreChange:
 
 
 @dataclass(frozen=True, slots=True)
+class SharedNumbers:
+    """Submissions that answered with the same tickets, which doesn't happen by chance."""
+
+    submissions: tuple[str, ...]
+    questions: tuple[str, ...]
+    """Each as `quiz.question`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     format: int
     course: str
@@ -98,3 +109,4 @@ class Report:
     """None unless this is a regrade."""
     confinement: str | None = None
     """The method by which the code was confined."""
+    shared_numbers: tuple[SharedNumbers, ...] = ()

@@ -1,18 +1,19 @@
 """Finds quizzes that can be passed by the form of their options."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from grader.course import Question, Quiz
 from grader.course.answers import Answer
+from grader.course.keys import Key
 from grader.text import marks
 
 Strategy = Callable[[Question], list[Answer]]
 """The answers among which a guesser picks at random."""
 
 
-def guessable(quiz: Quiz, key: Mapping[str, Answer]) -> Iterator[str]:
+def guessable(quiz: Quiz, key: Key) -> Iterator[str]:
     """Each way of guessing that gets more than half right, and more than chance makes likely."""
     questions = [question for question in quiz.questions if question.options]
     # Of three true-or-false questions, two must share a letter.
@@ -41,5 +42,5 @@ def _by_length(extreme: Callable[[list[int]], int], question: Question) -> list[
     ]
 
 
-def _chance(picks: list[Answer], key: Answer) -> float:
+def _chance(picks: list[Answer], key: object) -> float:
     return sum(key in (pick, [pick]) for pick in picks) / len(picks)

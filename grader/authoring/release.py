@@ -12,6 +12,7 @@ from grader.errors import CourseError, UsageError
 from grader.files import write_atomically
 from grader.marking.proofs import prove_course
 from grader.marking.runs import open_marker
+from grader.quiz.issuing import issue
 from grader.sandbox.settings import Confinement
 from grader.text import listed
 from grader.workspace import edited_stubs
@@ -23,6 +24,7 @@ def release(course: Course, folder: Path) -> None:
         prove_course(marker)
     if problems := [*drifted_stubs(course, course.exercises), *_leaks(course)]:
         raise CourseError("\n".join(problems))
+    issue(course, course.quizzes.values())
     files = course.kit()
     for name in PUBLIC_FOLDERS:
         if (folder / name).exists():

@@ -15,6 +15,8 @@ from grader.marking.checks import Suite
 from grader.marking.marker import Marker
 from grader.marking.runs import open_marker, share_out
 from grader.quiz.drills import load_drills
+from grader.quiz.issuing import prove_questions
+from grader.quiz.own_numbers import SETS
 from grader.quiz.practice import load_practice
 from grader.sandbox.settings import Confinement
 from grader.text import counted
@@ -129,5 +131,8 @@ def _quiz_verdict(course: Course, quiz: Quiz) -> Verdict:
         f"{course.root / 'quizzes' / quiz.id}.toml: {way}: reword or reorder the options"
         for way in guessable(quiz, course.key(quiz))
     ]
-    shown = f"the key fits {counted(len(quiz.questions), 'question')}, and guessing by form fails"
-    return Verdict(quiz.id, [shown], problems)
+    problems += prove_questions(course, quiz)
+    shown = [f"the key fits {counted(len(quiz.questions), 'question')}, and guessing by form fails"]
+    if own := [question for question in quiz.questions if question.values]:
+        shown.insert(0, f"{counted(len(own), 'formula')} proved on all {SETS:,} sets of numbers")
+    return Verdict(quiz.id, shown, problems)

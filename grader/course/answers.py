@@ -8,6 +8,8 @@ from grader.course.models import Question
 ANSWERS_FILE = "answers.toml"
 Answer = str | list[str] | float
 """A letter, sorted letters, or a number, by the kind of question."""
+CODE = re.compile(r"\b[0-9a-f]{12}-[0-9a-f]{6}\b")
+"""Stands for a learner's own numbers."""
 
 
 def read_number(text: str) -> float:
@@ -134,6 +136,12 @@ PORTABLE = (
     assigned_values,
 )
 """These need only `math` and `re`, since they are copied into the notebook, for Validate."""
+
+
+def code_in(text: str) -> str:
+    """Empty unless the text holds exactly one."""
+    codes = set(CODE.findall(text.lower()))
+    return codes.pop() if len(codes) == 1 else ""
 
 
 def as_written(value: object) -> str:

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
-from grader.course.answers import ANSWERS_FILE, Answer
-from grader.course.keys import read_explanations, read_key
+from grader.course.answers import ANSWERS_FILE
+from grader.course.keys import Key, read_explanations, read_key
 from grader.course.lessons import Lesson, read_lesson
 from grader.course.models import Exercise, Manifest, Mistake, MistakeFile, Quiz, QuizFile
 from grader.course.reading import read_model, read_text
@@ -194,7 +194,7 @@ class Course:
             source = source.replace(old, new)
         return source
 
-    def key(self, quiz: Quiz) -> dict[str, Answer]:
+    def key(self, quiz: Quiz) -> Key:
         return read_key(self.solutions / ANSWERS_FILE, quiz)
 
     def explanations(self, quiz: Quiz) -> dict[str, dict[str, str]]:

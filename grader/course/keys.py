@@ -1,23 +1,46 @@
 """Reads a quiz's secret files: its key, and the explanations of its answers."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.course.answers import Answer, read_answer
-from grader.course.models import Quiz
-from grader.course.reading import read_toml
+from grader.course.models import Quiz, Version, VersionFile
+from grader.course.reading import read_model, read_toml
 from grader.errors import CourseError
 from grader.text import listed
 
+VERSIONS_FILE = "versions.toml"
 
-def read_key(path: Path, quiz: Quiz) -> dict[str, Answer]:
+
+class Formula(NamedTuple):
+    """The key to a question with each learner's own numbers."""
+
+    text: str
+    versions: list[Version]
+    """Those of the question that were handed out, the oldest first."""
+
+
+Key = Mapping[str, Answer | Formula]
+
+
+def read_key(path: Path, quiz: Quiz) -> Key:
     table = read_toml(path).get(quiz.id)
     if not isinstance(table, dict):
         raise CourseError(f"{path}: [{quiz.id}] is missing: add it, with each question's key")
-    key = {}
+    key: dict[str, Answer | Formula] = {}
+    has_formulas = any(question.values for question in quiz.questions)
+    versions = read_versions(path.with_name(VERSIONS_FILE)) if has_formulas else []
     for question in quiz.questions:
         field = f"{path}: [{quiz.id}], {question.id}"
         if question.id not in table:
             raise CourseError(f"{field}: is missing: add the right answer")
+        if question.values:
+            if not isinstance(table[question.id], str):
+                raise CourseError(f"{field}: the question has values: give a formula, in quotes")
+            own = [v for v in versions if (v.quiz, v.question) == (quiz.id, question.id)]
+            key[question.id] = Formula(table[question.id], own)
+            continue
         try:
             key[question.id] = read_answer(question, table[question.id])
         except ValueError as error:
@@ -25,6 +48,10 @@ def read_key(path: Path, quiz: Quiz) -> dict[str, Answer]:
     if unknown := table.keys() - key.keys():
         raise CourseError(f"{path}: [{quiz.id}], {min(unknown)}: no such question: remove it")
     return key
+
+
+def read_versions(path: Path) -> list[Version]:
+    return read_model(path, VersionFile).version if path.exists() else []
 
 
 def read_explanations(path: Path, quiz: Quiz) -> dict[str, dict[str, str]]:

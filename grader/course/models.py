@@ -25,10 +25,13 @@ def _distinct(ids: Iterable[str], what: str) -> None:
         raise ValueError(f"{what} {repeated[0]} is used twice: give each its own")
 
 
+CODE_SUFFIX = "_numbers"
 _DOTTED = r"^\w+(\.\w+)*$"
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Text = Annotated[str, Field(min_length=1)]
+Values = dict[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], Text]
+"""Named formulas, which draw the numbers for a template."""
 
 
 class Model(BaseModel):
@@ -96,6 +99,13 @@ class Question(Model):
     """How far a numeric answer may lie from the key."""
     lesson: str | None = None
     tags: list[str] = []
+    values: Values = {}
+    """With these, `text` is a template that is filled with each learner's own numbers."""
+
+    @property
+    def code_id(self) -> str:
+        """The name under which the code of a learner's own numbers lies beside their answer."""
+        return self.id + CODE_SUFFIX
 
     @property
     def letters(self) -> list[str]:
@@ -108,6 +118,8 @@ class Question(Model):
     def _options_suit_the_kind(self) -> Self:
         if self.kind == "numeric" and self.options:
             raise ValueError("a numeric question has no options: remove them")
+        if self.kind != "numeric" and self.values:
+            raise ValueError('a question with values must have kind = "numeric"')
         if self.kind != "numeric" and len(self.options) < 2:
             raise ValueError('give at least two options, or set kind = "numeric"')
         _distinct(self.options, "the option")
@@ -122,8 +134,26 @@ class QuizFile(Model):
 
     @model_validator(mode="after")
     def _has_distinct_questions(self) -> Self:
-        _distinct((question.id.lower() for question in self.question), "the question id")
+        names = [q.id for q in self.question] + [q.code_id for q in self.question if q.values]
+        _distinct(map(str.lower, names), "the question id")
         return self
+
+
+class Version(Model):
+    """A question with each learner's own numbers, as it was once handed out."""
+
+    quiz: Id
+    question: Id
+    text: Text
+    formula: Text
+    tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+    values: Values
+
+
+class VersionFile(Model):
+    """solutions/versions.toml"""
+
+    version: list[Version] = []
 
 
 class Quiz(Model):

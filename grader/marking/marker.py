@@ -16,7 +16,7 @@ from grader.marking.launching import TRIES, sandbox_errors
 from grader.marking.results import each_note_once, exercise_result
 from grader.marking.rubric import Rubric
 from grader.marking.trials import Trials, for_suite, hurried, new_sandbox, program_for
-from grader.quiz.scoring import score_quiz
+from grader.quiz.scoring import mark_quiz
 from grader.remote.connection import Sandbox
 from grader.remote.failure import Failure
 from grader.remote.session import Program, Session, carry_on
@@ -83,7 +83,7 @@ class Marker:
             return SubmissionResult(name, "unreadable", None, most, message=message)
         score = total_marks(item.score for item in items)
         return SubmissionResult(
-            name, "graded", score, most, each_note_once(items), notes=submission.notes
+            name, "graded", score, most, each_note_once(items), notes=submission.notes_on(items)
         )
 
     def mark_exercise(
@@ -175,7 +175,9 @@ class Marker:
         avoided: dict[Place, str] = {}
         for item in self.rubric.items:
             if isinstance(item, Quiz):
-                items.append(score_quiz(item, self.rubric.keys[item.id], submission.answers))
+                result, unknown = mark_quiz(item, self.rubric.keys[item.id], submission.answers)
+                items.append(result)
+                unreached += unknown
                 continue
             program = program_for(self.course, item.id, submission.modules, seed)
             result, done = self._mark(replace(program, avoided=avoided), seed, sandbox)

@@ -24,6 +24,7 @@ from grader.notebooks.scoring import score_answers
 from grader.notebooks.suites import SuiteMarking
 from grader.notebooks.summary import Summary
 from grader.reports.progress import ProgressBar
+from grader.reports.shared_numbers import find_shared, has_own_numbers
 from grader.version import __version__
 
 SECONDS_BETWEEN_SAVES = 1
@@ -176,6 +177,11 @@ class Autograding:
             summary.awaiting += any(rows.awaits_review for rows in notebooks)
             flagged = (rows for rows in notebooks if rows.notebook.flagged)
             summary.flags += [(student, flag) for rows in flagged for flag in rows.details.flags]
+        if assignment.course and has_own_numbers(assignment.course.quizzes.values()):
+            summary.shared_numbers = find_shared(
+                (student, [item for rows in notebooks.values() for item in rows.details.items])
+                for student, notebooks in present.items()
+            )
         self.book.commit()
         if summary.exit_code:
             summary.export_advice = guard_export(self._converter.config, assignment.root)

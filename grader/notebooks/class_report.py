@@ -60,6 +60,7 @@ def write_class_report(autograding: Autograding, summary: Summary, folder: Path)
     report = Report(
         REPORT_FORMAT, assignment.name, "", assignment.seed, summary.confined, versions(), results
     )
+    report = replace(report, shared_numbers=summary.shared_numbers)
     write_pages(report, assignment.name, items, folder)
     return folder / CLASS_PAGE
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from grader.course import Course, load_course
+from grader.course import Course, Quiz, load_course
 from grader.course.course import MANIFEST, PUBLIC_FOLDERS
 from grader.errors import UsageError
 from grader.files import write_atomically
@@ -23,6 +23,7 @@ from grader.notebooks.config import (
 )
 from grader.notebooks.nodes import is_test, load_notebook, role, save_notebook
 from grader.notebooks.source import source_notebook
+from grader.quiz.issuing import issue
 from grader.submissions.notebook.cells import test_tag
 from grader.text import counted, listed, marks
 
@@ -71,6 +72,7 @@ def create_assignment(
     append_lines(root, config_lines)
     is_new = not path.exists()
     if is_new:
+        issue(course, [item for item in items if isinstance(item, Quiz)])
         save_notebook(path, source)
     for file, provided in course.provided.items():  # nbgrader releases what lies beside it
         if not (folder / file).exists():

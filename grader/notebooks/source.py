@@ -15,7 +15,7 @@ from grader.course.course import Item
 from grader.course.lessons import Step
 from grader.course.stubs import BEGIN, END, mark_in
 from grader.errors import CourseError
-from grader.notebooks import in_kernel
+from grader.notebooks import in_kernel, own_numbers
 from grader.notebooks.maths import with_typeset_maths
 from grader.notebooks.nodes import (
     LESSON_PREFIX,
@@ -28,12 +28,12 @@ from grader.notebooks.nodes import (
     role,
     tag_of,
 )
+from grader.submissions.assigned import variable
 from grader.submissions.notebook.cells import (
     ANSWER_HEADING,
     TEST_HEADING,
     answer_tag,
     test_tag,
-    variable,
 )
 from grader.suite.comparison import wrong_entries
 from grader.text import counted, marks
@@ -86,8 +86,11 @@ def source_notebook(course: Course, items: Sequence[Item]) -> Node:
         _checking_tools(items),
     ]
     _refuse_clashing_questions(course)
+    sets = own_numbers.sets_sources([item for item in items if isinstance(item, Quiz)])
     for item in items:
-        cells += _quiz_cells(item) if isinstance(item, Quiz) else _exercise_cells(course, item)
+        cells += (
+            _quiz_cells(item, sets) if isinstance(item, Quiz) else _exercise_cells(course, item)
+        )
     report = code_cell(f"{TEST_HEADING}all. This cell lists those that failed.\ncheck_all()")
     cells.append(_labelled(REPORT_TAG, report, grade=True, locked=True, points=0))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -102,6 +105,8 @@ def prepare_release(cells: list[Node], course: Course) -> dict[str, str]:
             f"The source notebook has lost its last cell, {REPORT_TAG}, without which Validate "
             "reports no failure: put it back."
         )
+    for cell in cells:
+        cell["source"] = own_numbers.without_codes(cell["source"])
     for cell in (cell for cell in cells if role(cell).get("solution")):
         # For a region at the top level, nbgrader's stub would raise before anything is defined.
         if BEGIN in (cut := _TOP_LEVEL_REGION.sub(_HELPERS, cell["source"])):
@@ -143,7 +148,7 @@ def _setup(items: Sequence[Item]) -> str:
 
 
 def _checking_tools(items: Sequence[Item]) -> Node:
-    quizzes = (item for item in items if isinstance(item, Quiz))
+    quizzes = [item for item in items if isinstance(item, Quiz)]
     questions = {variable(z, q): (q.kind, q.options) for z in quizzes for q in z.questions}
     pasted = {
         "from grader.suite.comparison import wrong_entries": inspect.getsource(wrong_entries),
@@ -155,8 +160,13 @@ def _checking_tools(items: Sequence[Item]) -> Node:
     definitions = inspect.getsource(in_kernel).partition("\n\n\n")[2].strip()
     for line, source in pasted.items():
         definitions = definitions.replace(f"    {line}", textwrap.indent(source.strip(), "    "))
-    text = f"# Run this cell too: it defines the visible checks.\n{definitions}"
-    cell = _locked(TOOLS_TAG, code_cell(text))
+    if any(question.values for quiz in quizzes for question in quiz.questions):
+        definitions += f"\n\n\n{own_numbers.definitions()}"
+    return _folded(TOOLS_TAG, f"# Run this cell too: it defines the visible checks.\n{definitions}")
+
+
+def _folded(tag: str, text: str) -> Node:
+    cell = _locked(tag, code_cell(text))
     cell["metadata"]["jupyter"] = {"source_hidden": True}
     return cell
 
@@ -188,7 +198,7 @@ def _example_step(step: Step) -> str:
     return "\n".join(map(ast.unparse, statement)) if "\n" in step.source else step.source
 
 
-def _quiz_cells(quiz: Quiz) -> Iterator[Node]:
+def _quiz_cells(quiz: Quiz, sets: dict[str, str]) -> Iterator[Node]:
     heading = (
         f"# Quiz: {quiz.title}\n\n{counted(len(quiz.questions), 'question')} of equal worth. "
         "Write each answer between the quotes in the cell below it."
@@ -197,17 +207,25 @@ def _quiz_cells(quiz: Quiz) -> Iterator[Node]:
     for question in quiz.questions:
         name = variable(quiz, question)
         yield _locked(f"question-{name}", markdown_cell(_question_text(question)))
+        lines = [f'{name} = ""  # {_ANSWER_FORMS[question.kind]}']
+        if question.values:
+            yield _folded(f"sets-{name}", sets[name])
+            lines.insert(0, own_numbers.numbers_line(name))
         # Not a solution cell, whose text nbgrader would replace.
-        blank = code_cell(f'{name} = ""  # {_ANSWER_FORMS[question.kind]}')
+        blank = code_cell("\n".join(lines))
         yield blank | {"id": _cell_id(f"choice-{name}"), "metadata": {"deletable": False}}
     names = "".join(f'    "{variable(quiz, question)}",\n' for question in quiz.questions)
-    yield _test_cell(quiz, f"check_answered(\n{names})", hidden="blanks_are_fine = True\n")
+    checks = f"check_answered(\n{names})"
+    if own := [repr(variable(quiz, each)) for each in quiz.questions if each.values]:
+        checks += f"\ncheck_numbers({', '.join(own)})"
+    yield _test_cell(quiz, checks, hidden="blanks_are_fine = True\n")
 
 
 def _question_text(question: Question) -> str:
     options = zip(question.letters, question.options, strict=True)
     lines = [f"- **{letter}**&ensp;{_as_markdown(option)}" for letter, option in options]
-    return "\n".join([f"**{question.id}.** {_as_markdown(question.text)}\n", *lines]).strip()
+    text = own_numbers.INSTRUCTION if question.values else _as_markdown(question.text)
+    return "\n".join([f"**{question.id}.** {text}\n", *lines]).strip()
 
 
 def _as_markdown(text: str) -> str:

@@ -8,7 +8,10 @@ from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
+from grader.reports.class_lines import section
+from grader.reports.shared_numbers import HEADING, shared_lines
 from grader.reports.terminal import Line
+from grader.results import SharedNumbers
 from grader.text import counted, listed, marks, one_line
 
 _MOST_LISTED = 3
@@ -46,6 +49,7 @@ class Summary:
     penalized: int = 0
     awaiting: int = 0
     flags: list[tuple[str, str]] = field(default_factory=list)
+    shared_numbers: tuple[SharedNumbers, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -71,6 +75,7 @@ def summary_lines(summary: Summary) -> Iterator[Line]:
     yield from _section("Marks that changed", [(c.student, _change(c)) for c in summary.changes])
     yield from _section("Notes", _grouped(summary.notes))
     yield from _section("Flagged in the formgrader", _grouped(summary.flags))
+    yield from section(HEADING, shared_lines(summary.shared_numbers))
     yield from _section(
         "Unreadable, so not marked (mend the file, or mark it by hand)",
         list(summary.unreadable.items()),

@@ -8,6 +8,7 @@ from typing import Protocol
 from grader.course import Course, Question, Quiz
 from grader.course.answers import Answer, is_right, show_answer
 from grader.errors import UsageError
+from grader.quiz.own_numbers import OwnQuiz
 from grader.quiz.schedule import Schedule, rating_for
 from grader.text import listed, marks
 
@@ -19,7 +20,12 @@ class Sheet(Protocol):
 
     def read(self, quiz: Quiz) -> dict[str, Answer]: ...
 
-    def record(self, quiz: Quiz, answers: Mapping[str, Answer], *, replace: bool) -> bool:
+    def tickets(self, quiz: Quiz, *, keep: bool) -> dict[str, str]:
+        """What picks the learner's own numbers, by question."""
+
+    def record(
+        self, quiz: Quiz, answers: Mapping[str, Answer], *, replace: bool, codes: Mapping[str, str]
+    ) -> bool:
         """Whether anything was written. Only with `replace` does a recorded answer change."""
 
 
@@ -38,12 +44,23 @@ class Attempt:
     """With a key, the first answer counts and later ones are practice. Without, the last counts."""
 
     def __init__(
-        self, course: Course, quiz: Quiz, sheet: Sheet, schedule: Schedule, rng: Random
+        self,
+        course: Course,
+        quiz: Quiz,
+        sheet: Sheet,
+        schedule: Schedule,
+        rng: Random,
+        *,
+        asks: bool = True,
     ) -> None:
-        self.quiz = quiz
-        self.key = course.key(quiz) if course.has_solutions else None
+        """`asks` is false where only the answered questions will be shown."""
+        secrets = (
+            (course.key(quiz), course.explanations(quiz)) if course.has_solutions else ({}, {})
+        )
+        own = OwnQuiz(quiz, sheet.tickets(quiz, keep=asks), *secrets)
+        self.quiz, self.explanations, self._codes = own.quiz, own.explanations, own.codes
+        self.key = own.key if course.has_solutions else None
         self.recorded = sheet.read(quiz)
-        self.explanations = course.explanations(quiz) if course.has_solutions else {}
         self._sheet, self._schedule = sheet, schedule
         self._rng = rng
 
@@ -92,7 +109,9 @@ class Attempt:
 
     def answer(self, question: Question, answer: Answer) -> bool:
         """Whether the answer was recorded. If it should be but can't be, this raises."""
-        recorded = self._sheet.record(self.quiz, {question.id: answer}, replace=self.key is None)
+        recorded = self._sheet.record(
+            self.quiz, {question.id: answer}, replace=self.key is None, codes=self._codes
+        )
         self.recorded = self._sheet.read(self.quiz)
         if self.verdict(question) is False:
             right = bool(self.feedback(question, answer).right)

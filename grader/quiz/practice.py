@@ -186,6 +186,8 @@ def _read_cards(path: Path, course: Course) -> Iterator[Card]:
         if isinstance(entry, Recall):
             yield RecallCard(name, entry.lesson, entry.front.strip(), entry.back.strip())
             continue
+        if entry.values:
+            raise CourseError(f"{where}: values: to practise with fresh numbers, write a drill")
         if entry.explain.keys() - (fields := [*entry.letters, "why"]):
             raise CourseError(f"{where}: explain: its fields are {listed(fields, 10)}")
         try:

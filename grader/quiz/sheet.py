@@ -6,29 +6,28 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from grader.course import Question, Quiz
-from grader.course.answers import ANSWERS_FILE, Answer, as_written, is_blank, read_answer
+from grader.course.answers import ANSWERS_FILE, Answer, as_written, code_in, is_blank, read_answer
 from grader.encoding import decode
 from grader.text import listed, one_line, shortened
 
 MAX_ANSWERS_BYTES = 64 * 1024
 MAX_NOTES = 5
 Written = dict[str, dict[str, str]]
-"""Answers as they are typed, by quiz and question."""
+"""Answers as they are typed, by quiz and question; and under a question's `code_id`, its code."""
 
 _ANY_QUIZ = ("", "quiz", "answers", "quiz_answers", "my_answers")
-_HEADING = re.compile(r"\[+([^][=]*+)\]*+|([\w-]++)\"?\s*+(?:[:=]\s*+\{|:)")
-_COMMENT = re.compile(r"""("[^"]*+")|(?:^|(?<=[\s"'”“\]]))#.*""")
-_NEXT_ANSWER = re.compile(r"""[,;\s](?=["']?q\d++["']?\s*+[=:])""", re.IGNORECASE)
-_LONG_LIST = re.compile(r"=[ \t]*+\[[^][=]*+\]")
-_UNDER_QUESTION = re.compile(r"(?:my )?answer\s*+[:=](.*)", re.IGNORECASE)
+_HEADING = r"\[+([^][=]*+)\]*+|([\w-]++)\"?\s*+(?:[:=]\s*+\{|:)"
+_COMMENT = r"""("[^"]*+")|(?:^|(?<=[\s"'”“\]]))#.*"""
+_NEXT_ANSWER = r"""(?i)[,;\s](?=["']?q\d++["']?\s*+[=:])"""
+_LONG_LIST = r"=[ \t]*+\[[^][=]*+\]"
+_UNDER_QUESTION = r"(?i)(?:my )?answer\s*+[:=](.*)"
 _SEPARATOR = re.compile(r"""^["']?\s*+(?:[=:|,;]+|[.)]+(?!\d)|[-–—]>?(?![\d.]))""")
 _NAME = re.compile(r"""[\w."' -]{1,100}""")
-_MAY_BE_ANSWER = re.compile(r"\b[a-i]\b|\d|.{40}", re.IGNORECASE)
+_MAY_BE_ANSWER = r"(?i)\b[a-i]\b|\d|.{40}"
 
 
 class Line(NamedTuple):
@@ -69,10 +68,10 @@ class Sheet:
         self._headings |= {_key(quiz.id): quiz.id for quiz in quizzes}
         self._questions: dict[str, dict[str, str]] = defaultdict(dict)
         for quiz in quizzes:
-            for question in quiz.questions:
-                for name in (question.id, f"{quiz.id}_{question.id}"):
-                    self._questions[_key(name)].setdefault(quiz.id, question.id)
-                    self._questions[name.lower()][quiz.id] = question.id
+            for entry in (*code_ids(quiz).values(), *(each.id for each in quiz.questions)):
+                for name in (entry, f"{quiz.id}_{entry}"):
+                    self._questions[_key(name)].setdefault(quiz.id, entry)
+                    self._questions[name.lower()][quiz.id] = entry
         if len(content) > MAX_ANSWERS_BYTES:
             self.problem = f"{file} is over {MAX_ANSWERS_BYTES // 1024} KiB."
         elif "\0" in (text := sheet_text(content)) or text.startswith("{\\rtf"):
@@ -88,6 +87,15 @@ class Sheet:
         written = self.written[quiz.id]
         found = {each.id: readable(each, written.get(each.id, "")) for each in quiz.questions}
         return {name: answer for name, answer in found.items() if answer is not None}
+
+    def codes(self, quiz: Quiz) -> dict[str, str]:
+        """By question, for those that have one."""
+        written = self.written[quiz.id]
+        return {name: written[entry] for name, entry in code_ids(quiz).items() if entry in written}
+
+    def answered(self, quiz: Quiz) -> set[str]:
+        """The questions that have an answer, readable or not."""
+        return self.written[quiz.id].keys() & {question.id for question in quiz.questions}
 
     def for_marking(self) -> bytes:
         return self.content if self.is_alike_alone else as_toml(self.written)
@@ -107,7 +115,7 @@ class Sheet:
                 place = quiz, askers[quiz]
             elif len(askers) == 1 and (quiz == "" or _key(line.text).startswith(_key(*askers))):
                 (place,) = askers.items()
-            elif place and line.number and (under := _UNDER_QUESTION.match(line.text)):
+            elif place and line.number and (under := re.match(_UNDER_QUESTION, line.text)):
                 value = under[1]
             else:
                 place = None if askers else place
@@ -121,16 +129,19 @@ class Sheet:
             for question in asked.questions:
                 if given := values.get((quiz_id, question.id)):
                     self.written[quiz_id][question.id] = self._settle(quiz_id, question, given)
+            for entry in code_ids(asked).values():
+                if code := code_in(" ".join(values.get((quiz_id, entry), ()))):
+                    self.written[quiz_id][entry] = code
         self._tell_unread(unread)
 
     def _text_lines(self, text: str) -> Iterator[Line]:
         """Without comments, and the marks of Markdown."""
         heading, raw = "", text.split("\n")
-        bare = "\n".join(_COMMENT.sub(lambda found: found[1] or "", line) for line in raw)
-        bare = _LONG_LIST.sub(lambda m: m[0].replace("\n", " ") + "\n" * m[0].count("\n"), bare)
+        bare = "\n".join(re.sub(_COMMENT, lambda found: found[1] or "", line) for line in raw)
+        bare = re.sub(_LONG_LIST, lambda m: m[0].replace("\n", " ") + "\n" * m[0].count("\n"), bare)
         for number, (line, typed) in enumerate(zip(bare.split("\n"), raw, strict=True), start=1):
             line = "" if "```" in line else re.sub(r"\*\*|`", "", line).strip("-*•>|,; \t")
-            found = _HEADING.fullmatch(line.lstrip('"'))
+            found = re.fullmatch(_HEADING, line.lstrip('"'))
             if _key(line or typed) in self._headings:
                 heading = line or typed
                 yield Line(number, heading, "")
@@ -138,7 +149,7 @@ class Sheet:
                 heading = found[1] or (heading if _key(line) not in _ANY_QUIZ else "")
                 yield Line(number, heading, "")
             elif re.search(r"\w", line):
-                parts = _NEXT_ANSWER.split(line.strip("{}"))
+                parts = re.split(_NEXT_ANSWER, line.strip("{}"))
                 yield from (Line(number, heading, part.strip(",; ")) for part in parts)
 
     def _quizzes_by_heading(self, headings: set[str]) -> dict[str, str]:
@@ -149,6 +160,8 @@ class Sheet:
         exact = set(found.values())
         lacking = [key for key, quiz in self._headings.items() if quiz not in exact]
         for heading in headings - found.keys():
+            from difflib import get_close_matches  # seldom needed
+
             key = _key(heading)
             numbered = [name for name in lacking if _digits(name) == _digits(key)]
             if mistyped := get_close_matches(key, numbered, 1, 0.85):
@@ -193,11 +206,11 @@ class Sheet:
                 cause = f"put one of {listed(f'[{name}]' for name in self._quizzes)} above it"
             note = one_line(f"{where}: `{shortened(line.text, 40)}` was not read: {cause}.")
             self._doubt([], note)
-            if _MAY_BE_ANSWER.search(line.text):
+            if re.search(_MAY_BE_ANSWER, line.text):
                 suspects.setdefault(quiz or None, note)
         for name, asked in self._quizzes.items():
             suspect = suspects.get(name) or suspects.get(None)
-            if suspect and len(self.written[name]) < len(asked.questions):
+            if suspect and len(self.answered(asked)) < len(asked.questions):
                 self.doubts.setdefault(name, suspect)
 
     def _doubt(self, quizzes: list[str], note: str) -> None:
@@ -206,6 +219,13 @@ class Sheet:
             self.notes.append(one_line(note if len(self.notes) < MAX_NOTES else more))
         for quiz in quizzes:
             self.doubts.setdefault(quiz, one_line(note))
+
+
+def code_ids(quiz: Quiz) -> dict[str, str]:
+    """By question, where its code would be. Any numeric one may once have had values."""
+    taken = {question.id.lower() for question in quiz.questions}
+    numeric = (question for question in quiz.questions if question.kind == "numeric")
+    return {each.id: each.code_id for each in numeric if each.code_id.lower() not in taken}
 
 
 def sheet_text(content: bytes) -> str:
@@ -263,7 +283,12 @@ def _shown(value: object) -> str:
 
 def _key(name: str) -> str:
     """`Q1`, `Question 1` and `1` are one name, and so are `Week-2` and `week 2`."""
-    words = "_".join(re.findall(r"[^\W_]+", name[:200].lower()))
+    return _short_key(name[:200])
+
+
+@lru_cache(maxsize=1024)
+def _short_key(name: str) -> str:
+    words = "_".join(re.findall(r"[^\W_]+", name.lower()))
     return re.sub(r"^(?:question|q)_?0*(?=\d+$)", "", words)
 
 

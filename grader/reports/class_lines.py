@@ -5,15 +5,19 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from grader.reports.insight import Insight
 from grader.reports.notes import UNCLAIMED, notes_on_losses
+from grader.reports.shared_numbers import HEADING, shared_lines
 from grader.reports.terminal import Line, summary_line
-from grader.results import ScoreChange, SubmissionResult
+from grader.results import ScoreChange, SharedNumbers, SubmissionResult
 from grader.text import counted, marks
 
 _MOST_MISTAKES = 5
 
 
 def class_lines(
-    results: Iterable[SubmissionResult], unmatched: Sequence[str], unclaimed: Collection[str] = ()
+    results: Iterable[SubmissionResult],
+    unmatched: Sequence[str],
+    unclaimed: Collection[str] = (),
+    shared: Iterable[SharedNumbers] = (),
 ) -> Iterator[Line]:
     insight = Insight()
     for result in results:
@@ -29,6 +33,7 @@ def class_lines(
             for found in insight.mistakes()[:_MOST_MISTAKES]
         ],
     )
+    yield from section(HEADING, shared_lines(shared))
     yield from section("Files that match no one", unmatched)
     yield from (Line(f"! {name}: {UNCLAIMED}", "failed") for name in unclaimed)
     yield Line("")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from grader.files import write_atomically
 from grader.reports.notes import UNCLAIMED, all_notes
+from grader.reports.shared_numbers import shared_notes
 from grader.reports.terminal import percent
 from grader.results import Report, SubmissionResult
 from grader.text import shortened
@@ -29,14 +30,15 @@ def write_csv(
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(["id", "status", "score", "max_score", "percent", *items, "late", "notes"])
-    table.writerows(_row(result, items) for result in report.submissions)
+    shared = shared_notes(report.shared_numbers)
+    table.writerows(_row(result, items, shared.get(result.id, [])) for result in report.submissions)
     blanks = [""] * (len(items) + 4)
     table.writerows([as_text(name), "unmatched", *blanks, UNCLAIMED] for name in unclaimed)
     # Without the BOM, Excel garbles names.
     write_atomically(path, text.getvalue().encode("utf-8-sig", "backslashreplace"))
 
 
-def _row(result: SubmissionResult, items: Sequence[str]) -> list[str]:
+def _row(result: SubmissionResult, items: Sequence[str], shared: list[str]) -> list[str]:
     scores = {item.id: item.score for item in result.items}
     share = None if result.score is None else percent(result.score, result.max_score)
     numbers = [result.score, result.max_score, share, *map(scores.get, items)]
@@ -45,5 +47,5 @@ def _row(result: SubmissionResult, items: Sequence[str]) -> list[str]:
         result.status,
         *("" if number is None else f"{number:.10g}" for number in numbers),
         "yes" if result.late else "",
-        as_text(shortened(" ".join(all_notes(result)), _LONGEST_CELL)),
+        as_text(shortened(" ".join(shared + all_notes(result)), _LONGEST_CELL)),
     ]

@@ -10,6 +10,7 @@ from grader.course import Course
 from grader.lms.handins import Cohort
 from grader.lms.named import named_cohort
 from grader.marking.runs import fresh_seed
+from grader.reports.shared_numbers import with_shared_numbers
 from grader.results import Report
 from grader.run.request import Request
 
@@ -53,4 +54,5 @@ def marked(
     with open_journal(command, request.marked, fresh_seed() if seed is None else seed) as journal:
         results = mark_through(journal, marker, cohort.handins, request.jobs)
         report = marker.report(journal.seed, ())
-        yield replace(report, submissions=results, unmatched=cohort.unmatched)
+        report = replace(report, submissions=results, unmatched=cohort.unmatched)
+        yield with_shared_numbers(report, marker.items)

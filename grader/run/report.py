@@ -109,7 +109,9 @@ class Reporter:
         else:
             from grader.reports.class_lines import class_lines
 
-            yield from class_lines(self._shown(), report.unmatched, self._cohort.unclaimed)
+            yield from class_lines(
+                self._shown(), report.unmatched, self._cohort.unclaimed, report.shared_numbers
+            )
         if report.changes is not None and self._withholds:
             yield Line("Which marks changed is withheld here: see the JSON or HTML report.")
         elif report.changes is not None:

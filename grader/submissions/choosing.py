@@ -1,14 +1,15 @@
 """Chooses, item by item, which copy of the work is marked, and tells what was passed over."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from grader.course import Course, Question, Quiz
-from grader.quiz.sheet import Written, as_toml, readable, why_unread
+from grader.quiz.sheet import Written, as_toml, code_ids, readable, why_unread
 from grader.sandbox.source import Chunk
 from grader.submissions.contents import Answered, Contents, Module
 from grader.submissions.files import MAX_SOURCE_BYTES, File
@@ -23,10 +24,12 @@ from grader.submissions.names import (
     role_of,
     stem_of,
 )
-from grader.submissions.notebook.reading import Notebook
 from grader.submissions.python import Outline
 from grader.submissions.stubs import is_stub
 from grader.text import listed
+
+if TYPE_CHECKING:
+    from grader.submissions.notebook.reading import Notebook
 
 
 class Rank(IntEnum):
@@ -49,7 +52,7 @@ class Copy:
     chunks: Sequence[Chunk] = ()
     names: Sequence[str] = ()
     """Those that the exercise asks for."""
-    notebook: Notebook | None = None
+    notebook: "Notebook | None" = None
 
     @cached_property
     def outline(self) -> Outline:
@@ -82,7 +85,6 @@ class Choice:
         self._worked: dict[str, list[Copy]] = defaultdict(list)
         self._stubs: dict[str, list[Copy]] = defaultdict(list)
         self._collect()
-        self._amounts = self._count_work()
         self._helpers, self._room = Helpers(contents, course), MAX_SOURCE_BYTES
         self._counted: set[Chunk] = set()
         self._passed_over: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -143,7 +145,8 @@ class Choice:
         is_about_it = (
             bool(chunk.problem)
             or not names
-            or any(f"{word} {name}(" in chunk.text for name in names for word in ("def", "class"))
+            or any(f"def {name}(" in chunk.text for name in names)
+            or any(f"class {name}{end}" in chunk.text for name in names for end in "(:")
             or "import *" in chunk.text
             or not module.outline.binds.isdisjoint(names)
         )
@@ -167,7 +170,8 @@ class Choice:
             copy.outline = outline
             (self._worked if is_work else self._stubs)[exercise].append(copy)
 
-    def _count_work(self) -> Counter[PurePosixPath]:
+    @cached_property
+    def _amounts(self) -> Counter[PurePosixPath]:
         """How many items each folder or notebook has, begun or not."""
         copies = (*self._worked.items(), *self._stubs.items())
         held = {
@@ -195,7 +199,9 @@ class Choice:
             not (is_in_workspace or is_released),
         )
 
-    def _in_order(self, copies: Iterable[Copy]) -> list[Copy]:
+    def _in_order(self, copies: Collection[Copy]) -> list[Copy]:
+        if len(copies) < 2:
+            return list(copies)
         return sorted(copies, key=lambda copy: (self._order(copy), -copy.file.upload))
 
     def _is_plainly_before(self, copy: Copy, other: Copy) -> bool:
@@ -244,7 +250,7 @@ class Choice:
         for name in helpers.keys() & self._helpers.rivals.keys():
             pair = helpers[name], self._helpers.rivals[name]
             self._passed_over[pair[0].chunk.file, pair[1].chunk.file].append(exercise)
-        if worked and not copy.notebook:
+        if worked and not copy.notebook and (worked[1:] or stubs):
             self._tell_own_file_passed_over(copy, [*worked[1:], *stubs], stubs)
 
     def _tell_own_file_passed_over(self, copy: Copy, others: list[Copy], stubs: list[Copy]) -> None:
@@ -255,7 +261,7 @@ class Choice:
             elif other in stubs and home(other.file.path) == folder:
                 self.notes.append(f"{copy.file.path} was marked, not {other.file.path}.")
 
-    def _tell_cells_passed_over(self, exercise: str, notebook: Notebook) -> None:
+    def _tell_cells_passed_over(self, exercise: str, notebook: "Notebook") -> None:
         for note in notebook.answers.notes.get(exercise, ()):
             is_alone = len(self._contents.notebooks) == 1
             self._doubt([exercise], note if is_alone else f"{notebook.path}: {note}")
@@ -313,22 +319,30 @@ class Choice:
 
     def _choose_quiz(self, quiz: Quiz, holders: dict[Copy, dict[str, str]]) -> dict[str, str]:
         """Each question by itself, so that two files can complete each other."""
-        chosen = {}
+        chosen: dict[str, str] = {}
+        codes = code_ids(quiz)
         for question in quiz.questions:
             given = {c: text for c, each in holders.items() if (text := each.get(question.id))}
-            if not given:
+            entry = codes.get(question.id, "")
+            if not given:  # its code still tells which numbers the learner had
+                chosen.update((entry, each[entry]) for each in holders.values() if entry in each)
                 continue
-            answers = {copy: readable(question, text) for copy, text in given.items()}
-            copy = next((c for c in given if answers[c] is not None), next(iter(given)))
-            rivals = [c for c in given if answers[c] not in (None, answers[copy])]
+            copy, *rivals = given
+            if rivals:
+                answers = {each: readable(question, text) for each, text in given.items()}
+                copy = next((c for c in given if answers[c] is not None), copy)
+                rivals = [c for c in given if answers[c] not in (None, answers[copy])]
             if conflict := self._conflict(copy, rivals, "hold different answers"):
                 self._doubt([quiz.id], conflict)
                 return {}
             for other in rivals:
                 self._passed_over[str(copy.file.path), str(other.file.path)].append(quiz.id)
             chosen[question.id] = given[copy]
-            if copy.rank >= Rank.NOTEBOOK:  # a sheet tells this itself
-                self._tell_unread_answer(quiz, question, copy, given[copy])
+            if code := holders[copy].get(entry):  # another copy's may be for other numbers
+                chosen[entry] = code
+            for each, text in given.items():
+                if each.rank >= Rank.NOTEBOOK:  # a sheet tells this itself
+                    self._tell_unread_answer(quiz, question, each, text)
         return chosen
 
     def _tell_unread_answer(self, quiz: Quiz, question: Question, copy: Copy, text: str) -> None:
@@ -360,8 +374,7 @@ class Choice:
     def _doubt_unused_scripts(self) -> None:
         """An exercise that asks for no names can only be told by its file's name, or its cell."""
         names = self._course.names
-        missing = [each for each in names if not names[each] and not self._worked[each]]
-        if not missing:
+        if all(names.values()):
             return
         used = {
             copy.file.path
@@ -379,7 +392,7 @@ class Choice:
         unused += [str(each.path) for each in self._contents.notebooks if each.path not in used]
         if unused:
             cause = f"Not marked, since it is named after no exercise: {listed(unused)}."
-            self._doubt(missing, cause)
+            self._doubt([n for n in names if not names[n] and not self._worked[n]], cause)
 
 
 def _place(file: File) -> PurePosixPath:

@@ -1,31 +1,34 @@
 """Opens a submission's files, and sorts them: modules, notebooks, quiz answers, and unread."""
 
-import html
 import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from grader.course import Course
 from grader.encoding import decode
 from grader.quiz.sheet import MAX_ANSWERS_BYTES, Sheet, Written
 from grader.sandbox.source import Chunk
 from grader.submissions.archives import MAX_NESTING, Opener, starts_like_archive
+from grader.submissions.assigned import assigned_answers
 from grader.submissions.course_files import CourseFiles
-from grader.submissions.files import MAX_SOURCE_BYTES, File, Refused, TooLarge, check_count
-from grader.submissions.names import exercise_of, kind_of, plain_stems
-from grader.submissions.notebook.cells import (
-    CELL_MARK,
+from grader.submissions.files import (
     MAX_NOTEBOOK_BYTES,
-    exported_cells,
-    notebook_cells,
+    MAX_SOURCE_BYTES,
+    File,
+    Refused,
+    TooLarge,
+    check_count,
 )
-from grader.submissions.notebook.reading import Notebook, assigned_answers
-from grader.submissions.python import Outline, parse, plain_python
+from grader.submissions.names import exercise_of, kind_of, plain_stems
+from grader.submissions.python import Outline, has_cells, parse, plain_python
 from grader.submissions.submission import Unreadable
+
+if TYPE_CHECKING:
+    from grader.submissions.notebook.reading import Notebook
 
 MAX_NOTEBOOKS = 20
 MAX_TEXT_BYTES = 16 * 2**20
@@ -34,7 +37,7 @@ MAX_RICH_BYTES = 256 * 2**20
 """For all the notebooks and documents, which hold pictures."""
 
 _DEFINITION = re.compile(r"\b(?:def|class)\s++(\w++)")
-_INDENTED_DEFINITION = re.compile(r"\b(?:def|class) ++(\w++) *+[(:].*+(?:\n++[ \t)].*+)*+")
+_INDENTED_DEFINITION = r"\b(?:def|class) ++(\w++) *+[(:].*+(?:\n++[ \t)].*+)*+"
 _LISTED_ANSWER = re.compile(
     r"""\n(?:\w++ = \{)?[-#* \t]*+(["']?(?:q|question )?\d++[^\w\n]{1,6}+[a-i]\b.*)""",
     re.IGNORECASE,
@@ -43,7 +46,7 @@ _NOTEBOOK_START = re.compile(r'\s*+\{\s*+"(?:cells|metadata|nbformat)"')
 _NOT_TEXT = ("{\\rtf", "%PDF", "<!DOCTYPE", "<!doctype", "<html", "version https://git-lfs")
 _NOT_PLAIN = "can't be read as code or answers: hand in plain files"
 _DOCUMENT_PARTS = ("word/document.xml", "content.xml")
-_LINE_END = re.compile(r"</(?:w:p|text:p|p|div|li|tr|h\d)>|<(?:w:br|br|text:line-break)\b[^<>]*+>")
+_LINE_END = r"</(?:w:p|text:p|p|div|li|tr|h\d)>|<(?:w:br|br|text:line-break)\b[^<>]*+>"
 _DATA = (".csv", ".tsv", ".dat", ".data", ".log", ".json", ".jsonl", ".xml")
 
 
@@ -60,7 +63,7 @@ class Module:
     def definitions(self) -> dict[str, list[str]]:
         """By name, each as far as its lines are indented."""
         found = defaultdict(list)
-        for definition in _INDENTED_DEFINITION.finditer(self.chunk.text.replace("\0", "")):
+        for definition in re.finditer(_INDENTED_DEFINITION, self.chunk.text.replace("\0", "")):
             if ":" in definition[0]:  # else it is prose
                 found[definition[1]].append(definition[0])
         return found
@@ -168,7 +171,7 @@ class Contents:
     def _add_python(self, file: File, text: str) -> None:
         if self._is_named_for_quiz(file) and not _DEFINITION.search(text):
             self._add_sheet(file, text.encode())
-        elif CELL_MARK.search(text) and self._is_export(file, text):
+        elif has_cells(text) and self._is_export(file, text):
             self._add_notebook(file, text, is_export=True)
         else:
             self._add_answers_among_code(file, assigned_answers([text], self._course), text)
@@ -183,6 +186,10 @@ class Contents:
         return defines and len(text) <= MAX_SOURCE_BYTES and bool(parse(plain_python(text)))
 
     def _add_notebook(self, file: File, text: str, *, is_export: bool) -> None:
+        # A third of the reader, which a folder of modules doesn't need.
+        from grader.submissions.notebook.cells import exported_cells, notebook_cells
+        from grader.submissions.notebook.reading import Notebook
+
         if len(self.notebooks) >= max(MAX_NOTEBOOKS, 2 * len(self._course.exercises)):
             raise Unreadable(f"It holds more than {len(self.notebooks)} notebooks.")
         cells = (exported_cells if is_export else notebook_cells)(text, file.path)
@@ -269,6 +276,8 @@ class Contents:
                 self.answered.append(Answered(file, {quiz: written}))
 
     def _document_text(self, file: File, content: bytes) -> str:
+        import html  # seldom needed
+
         if not file.path.suffix.lower().startswith(".htm"):
             parts = self._opener.files(io.BytesIO(content), str(file.path))
             texts = [part for part in parts if str(part.path) in _DOCUMENT_PARTS]
@@ -277,7 +286,7 @@ class Contents:
             content = texts[0].read(min(self._rich_room, MAX_TEXT_BYTES))
             self._rich_room -= len(content)
         marked_up = re.sub(r"<(?:w:tab|text:tab|text:s)\b[^<>]*+>", " ", decode(content))
-        text = html.unescape(re.sub(r"<[^<>]*+>", "", _LINE_END.sub("\n", marked_up)))
+        text = html.unescape(re.sub(r"<[^<>]*+>", "", re.sub(_LINE_END, "\n", marked_up)))
         return text.replace("\N{NO-BREAK SPACE}", " ")
 
 

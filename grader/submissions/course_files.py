@@ -46,9 +46,9 @@ class CourseFiles:
 
     def __contains__(self, path: PurePosixPath) -> bool:
         return (
-            not self._folders.isdisjoint(path.parents)
+            (bool(self._folders) and not self._folders.isdisjoint(path.parents))
             or path.parts[-2:] == MANIFEST.parts
-            or (path.parent.name == "lessons" and path.suffix == ".md")
+            or (path.parts[-2:-1] == ("lessons",) and path.suffix == ".md")
             or any(
                 self._is_provided((*path.parts[:-1], name))
                 for name in (path.name, original_stem(path.stem) + path.suffix)

@@ -15,11 +15,12 @@ from grader.submissions.submission import Unreadable
 
 MAX_FILES = 10_000
 MAX_DEPTH = 32
+MAX_NOTEBOOK_BYTES = 64 * 2**20
 MAX_SOURCE_BYTES = 2**20
 """For the modules that are marked, together."""
 
 _CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "venv"}
-_IMPORT_LINE = re.compile(r"^[ \t]*+(?:from|import) (.*)", re.MULTILINE)
+_IMPORT_LINE = r"(?m)^[ \t]*+(?:from|import) (.*)"
 
 
 class Refused(Exception):
@@ -69,12 +70,12 @@ def folder_files(root: Path, *, keep_hidden: bool = False) -> list[File]:
             if is_clutter(entry.name.lstrip(".") if keep_hidden else entry.name):
                 continue
             path = folder / entry.name
-            if entry.is_dir(follow_symlinks=False) or _links_to_folder_within(root / path, root):
+            if entry.is_dir(follow_symlinks=False) or _links_to_folder_within(entry, root):
                 check_depth(len(path.parts))
                 if not os.path.exists(Path(entry.path, "pyvenv.cfg")):  # noqa: PTH110
                     pending.append(path)
             else:
-                files.append(File(path, partial(_read_file, root / path, root)))
+                files.append(File(path, partial(_read_file, entry.path, root)))
     return files
 
 
@@ -100,7 +101,7 @@ def own_files(root: Path) -> list[File]:
 
 def _imported_words(file: File) -> set[str]:
     try:
-        lines = _IMPORT_LINE.findall(decode(file.read(MAX_SOURCE_BYTES)))
+        lines = re.findall(_IMPORT_LINE, decode(file.read(MAX_SOURCE_BYTES)))
     except Refused:
         return set()
     return set(re.findall(r"\w+", " ".join(lines)))
@@ -121,21 +122,23 @@ def check_size(size: int, limit: int) -> None:
         raise TooLarge(size, limit)
 
 
-def _links_to_folder_within(path: Path, root: Path) -> bool:
-    if not (path.is_symlink() and os.path.isdir(path)):  # noqa: PTH112
+def _links_to_folder_within(entry: os.DirEntry[str], root: Path) -> bool:
+    if not (entry.is_symlink() and os.path.isdir(entry)):  # noqa: PTH112
         return False
+    path = Path(entry)
     target = path.resolve()
     return target.is_relative_to(root) and not path.parent.resolve().is_relative_to(target)
 
 
-def _read_file(path: Path, root: Path, limit: int) -> bytes:
+def _read_file(path: Path | str, root: Path, limit: int) -> bytes:
+    """Without pathlib, which would take longer than the reading."""
     try:
-        target = Path(os.path.realpath(path))
-        if not target.is_relative_to(root):
+        target = os.path.realpath(path)
+        if not target.startswith(f"{root}{os.sep}") and not Path(target).is_relative_to(root):
             raise Refused("is a link that leaves the submission, which is not followed")
-        if not stat.S_ISREG(target.stat().st_mode):  # reading a pipe would hang
+        if not stat.S_ISREG(os.stat(target).st_mode):  # noqa: PTH116  # reading a pipe would hang
             raise Refused("is not a regular file")
-        with target.open("rb") as stream:
+        with open(target, "rb", buffering=0) as stream:  # noqa: PTH123
             check_size(os.fstat(stream.fileno()).st_size, limit)
             return stream.read()
     except OSError as error:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from os.path import commonprefix
 from pathlib import PurePosixPath
 
@@ -15,12 +15,11 @@ from grader.submissions.names import home, is_backup, original_stem, stem_of
 from grader.submissions.python import RUN_INLINE, module_name
 
 _IMPORT = re.compile(
-    r"(?:^|[;:])[ \t]*+(?:from[ \t]++([\w.]++)[ \t]++import\b[ \t]*+"
+    r"[\n;:][ \t]*+(?:from[ \t]++([\w.]++)[ \t]++import\b[ \t]*+"
     r"(\([^()]*+\)|(?:\\\n|[^\n;#])*+)"
-    r"|import[ \t]++([\w., ]++))",
-    re.MULTILINE,
+    r"|import[ \t]++([\w., ]++))"
 )
-_BY_NAME = re.compile(r"import_module|__import__")
+_RUN = re.compile(re.escape(RUN_INLINE) + r"([\w.]+)")
 
 
 class Helpers:
@@ -34,18 +33,23 @@ class Helpers:
         self._notebooks = {_parts(each.path)[-1]: each for each in contents.notebooks}
         packages = (name.partition(".")[0] for name in course.manifest.packages)
         self._installed = {*sys.stdlib_module_names, "numpy", *packages}
-        self._by_ending: dict[tuple[str, ...], list[Module]] = defaultdict(list)
-        for module in contents.modules:
+        self._modules = contents.modules
+
+    @cached_property
+    def _by_ending(self) -> dict[tuple[str, ...], list[Module]]:
+        found = defaultdict(list)
+        for module in self._modules:
             renamed = module.path.with_name(f"{original_stem(stem_of(module.path.name))}.py")
             for parts in {_parts(module.path), _parts(renamed)}:
                 for start in range(len(parts)):
-                    self._by_ending[parts[start:]].append(module)
+                    found[parts[start:]].append(module)
+        return found
 
     def with_files_run(self, chunks: Sequence[Chunk], near: PurePosixPath) -> list[Chunk]:
         """Puts what a cell runs with `%run -i`, or the notebook that it runs, before that cell."""
         result: list[Chunk] = []
         for chunk in chunks:
-            for name in dict.fromkeys(re.findall(re.escape(RUN_INLINE) + r"([\w.]+)", chunk.text)):
+            for name in dict.fromkeys(_RUN.findall(chunk.text)):
                 module, notebook = self._find(name, near), self._notebooks.get(name.split(".")[-1])
                 if module:
                     self.found.setdefault(name, module)
@@ -98,8 +102,9 @@ class Helpers:
 
 def _names_in(text: str, package: str) -> list[str]:
     """Any that may be a module's, with the packages above it."""
-    names = re.findall(r"""["']([\w.]++)["']""", text) if _BY_NAME.search(text) else []
-    for source, taken, plain in _IMPORT.findall(text):
+    is_by_name = "import_module" in text or "__import__" in text
+    names = re.findall(r"""["']([\w.]++)["']""", text) if is_by_name else []
+    for source, taken, plain in _IMPORT.findall(f"\n{text}"):
         names += re.findall(r"(?:^|,) *+([\w.]++)", plain)
         if dots := len(source) - len(source.lstrip(".")):
             above = package.split(".")[: max(package.count(".") + 2 - dots, 0)]

@@ -32,12 +32,16 @@ _COPY_SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _BACKUP = re.compile(r"(?<![a-z])(old|older|backups?|bak|orig|drafts?|previous)(?![a-z])|~$")
+# Each name is asked about many times, and a class uses the same few.
+_remembered = lru_cache(maxsize=256)
 
 
+@_remembered
 def original_stem(stem: str) -> str:
     return _COPY_SUFFIX.sub("", stem.strip())
 
 
+@_remembered
 def _split(name: str) -> tuple[str, str]:
     """The stem, and the ending that tells the kind: Notepad adds .txt, and browsers .json."""
     stem, dot, ending = name.rpartition(".")
@@ -59,6 +63,7 @@ def stem_of(name: str) -> str:
     return _split(name)[0]
 
 
+@_remembered
 def kind_of(name: str) -> Kind:
     stem, ending = _split(name)
     if ending in ("gz", "bz2", "xz") and _split(stem)[1] in ("csv", "tsv", "npy", "pkl"):
@@ -76,10 +81,11 @@ def may_be_work(name: str) -> bool:
     return word or kind_of(name) in ("python", "notebook", "archive")
 
 
-def plain_stems(name: str) -> list[str]:
+@_remembered
+def plain_stems(name: str) -> tuple[str, ...]:
     """In lower case with underscores: the stem as it is, then without the marks of a copy."""
     stem = stem_of(name).lower()
-    return [re.sub(r"[ -]", "_", each.strip()) for each in (stem, original_stem(stem))]
+    return tuple(re.sub(r"[ -]", "_", each.strip()) for each in (stem, original_stem(stem)))
 
 
 def exercise_of(name: str, course: Course) -> str | None:
@@ -112,6 +118,7 @@ def as_first_uploaded(path: PurePosixPath) -> str:
     return re.sub(rf"(?:{_CANVAS_SUFFIX})(?=\.\w+(?:/|$))", "", str(path))
 
 
+@_remembered
 def home(path: PurePosixPath) -> PurePosixPath:
     """The top of the submission, if this file were part of it."""
     return path.parent.parent if path.parent.name.lower() == "exercises" else path.parent

@@ -17,7 +17,10 @@ from grader.submissions.submission import Unreadable
 
 RUN_INLINE = "globals()  # %run -i "
 """Stands, with a module's name, for `%run -i`, whose file shares the notebook's names."""
+CELL_MARK = r"(?m)^# (?:In\[[\d ]*+\]:|%%(?: .*)?)[ \t]*+$"
+"""Starts a cell in a script that was exported from a notebook."""
 
+# Patterns that a plain module never needs are left for `re` to compile: that is slow.
 # An unclosed string ends with its line or cell, which keeps the search linear.
 _STRING_OR_COMMENT = re.compile(
     "|".join(
@@ -32,37 +35,31 @@ _WORD = re.compile(r"\b[^\W\d]\w*+")
 _INVISIBLE = dict.fromkeys(map(ord, "\xa0\u2002\u2003\u2007\u2009\u202f\u3000"), " ") | (
     dict.fromkeys(map(ord, "\u200b\u2060\ufeff\x1a"), "")
 )
-_MAGIC_LINE = re.compile(r"^[ \t]*+[%!?]|=[ \t]*+[%!]|\?[ \t]*+$")
+_MAGIC_LINE = r"^[ \t]*+[%!?]|=[ \t]*+[%!]|\?[ \t]*+$"
 _NOT_PLAIN_START = re.compile(r"\n[ \t]*+(?:[%!?]|>>>|In \[)")
 _NOT_PLAIN_REST = re.compile(
     rf"[=?{''.join(map(chr, _INVISIBLE))}](?:(?<![=?])|(?<==) *+[%!]|(?<=\?) *+$)", re.MULTILINE
 )
-_CELL_MAGIC = re.compile(r"(\s*+)%%(\w++)(?!\?).*")
-_TIMED = re.compile(r"^([ \t]*+)%time ++(?=\w)")
+_CELL_MAGIC = r"(\s*+)%%(\w++)(?!\?).*"
+_TIMED = r"^([ \t]*+)%time ++(?=\w)"
 _RUN_AS_PYTHON = ("time", "capture", "prun")
-_SHELL_CALL = re.compile(
-    r"^([ \t]*+)((?:[\w., \[\]]++= *+)?)(get_ipython\(\)\.\w++\(.*\))[ \t]*+$", re.MULTILINE
-)
-_COMMENTED_BY_COLAB = re.compile(
-    r"^# Commented out IPython magic.*\n# %%(?:time|capture|prun)\b.*((?:\n#.*)*+)", re.MULTILINE
+_SHELL_CALL = r"(?m)^([ \t]*+)((?:[\w., \[\]]++= *+)?)(get_ipython\(\)\.\w++\(.*\))[ \t]*+$"
+_COMMENTED_BY_COLAB = (
+    r"(?m)^# Commented out IPython magic.*\n# %%(?:time|capture|prun)\b.*((?:\n#.*)*+)"
 )
 
-_STATEMENT = re.compile(r"^[^\s)\]}].*+(?:\n(?:[ \t)\]}].*+)?)*+", re.MULTILINE)
-_DEFINITION = re.compile(r"(?:def|class|async +def)[ \t]+(\w+)")
-_VARIABLE = re.compile(r"(\w++) *+(?::[^=\n]++)?=(?!=)")
-_BINDING = re.compile(
-    r"^[ \t]*+(?:(?:def|class) +(\w+)|(?:import|from|with)\b([^\n]*+)|for\b(.*?)\bin\b"
-    r"|([^=\n(]*+)=(?!=)|(\([\w, ]*+\)) *=|(\w+)[.\[])",
-    re.MULTILINE,
+_STATEMENT = r"(?m)^[^\s)\]}].*+(?:\n(?:[ \t)\]}].*+)?)*+"
+_DEFINITION = r"(?:def|class|async +def)[ \t]+(\w+)"
+_VARIABLE = r"(\w++) *+(?::[^=\n]++)?=(?!=)"
+_BINDING = (
+    r"(?m)^[ \t]*+(?:(?:def|class) +(\w+)|(?:import|from|with)\b([^\n]*+)|for\b(.*?)\bin\b"
+    r"|([^=\n(]*+)=(?!=)|(\([\w, ]*+\)) *=|(\w+)[.\[])"
 )
-_DOCSTRING = re.compile(r'[rR]?["\s]++')
-_ONLY_SHOWS = re.compile(r"(?:print|display|assert)\b")
-_HEADER = re.compile(
-    r"^[ \t]*+(?:(?:def|class) +\w++ *+(?:\((?:[^()]++|\([^()]*+\))*+\))?[^:\n]*+:|@.*)",
-    re.MULTILINE,
-)
+_DOCSTRING = r'[rR]?["\s]++'
+_ONLY_SHOWS = r"(?:print|display|assert)\b"
+_HEADER = r"(?m)^[ \t]*+(?:(?:def|class) +\w++ *+(?:\((?:[^()]++|\([^()]*+\))*+\))?[^:\n]*+:|@.*)"
 
-PLACEHOLDER = re.compile(
+PLACEHOLDER = (
     r"pass|\.\.\.|return(?: None)?|assert False\b.*|raise NotImplemented.*"
     r"|raise \w+\(.*(?i:todo|not (?:yet )?implemented|your (?:code|answer|solution)).*"
 )
@@ -92,6 +89,14 @@ def words(source: str) -> set[str]:
     return set(_WORD.findall(source))
 
 
+def has_cells(script: str) -> bool:
+    return ("# In[" in script or "# %%" in script) and bool(re.search(CELL_MARK, script))
+
+
+def has_only(source: str, allowed: set[str]) -> bool:
+    return all(word[0] in allowed for word in _WORD.finditer(source))
+
+
 def module_name(path: PurePosixPath) -> str:
     """What a file is imported as, even if it is called `my-tools.py`."""
     parts = [part for part in path.with_suffix("").parts if part not in ("..", "/")]
@@ -101,10 +106,12 @@ def module_name(path: PurePosixPath) -> str:
 def plain_python(text: str) -> str:
     """What IPython would run, less its shell commands and most magics, on the same lines."""
     if "# Commented out IPython" in text:
-        text = _COMMENTED_BY_COLAB.sub(lambda found: "\n" + re.sub("\n# ?", "\n", found[1]), text)
+        text = re.sub(
+            _COMMENTED_BY_COLAB, lambda found: "\n" + re.sub("\n# ?", "\n", found[1]), text
+        )
     if _may_be_ipython(text) and not parse(text):
         text = _through_ipython(_with_plain_spaces(text))
-    return _SHELL_CALL.sub(_without_shell, text) if "get_ipython" in text else text
+    return re.sub(_SHELL_CALL, _without_shell, text) if "get_ipython" in text else text
 
 
 def shell_call(source: str) -> tuple[str, list[str]] | None:
@@ -132,7 +139,7 @@ def _with_plain_spaces(text: str) -> str:
 
 def _through_ipython(text: str) -> str:
     """IPython's own steps, taken one at a time so that the lines it drops can be put back."""
-    while magic := _CELL_MAGIC.match(text):
+    while magic := re.match(_CELL_MAGIC, text):
         text = magic[1] + text[magic.end() :] if magic[2] in _RUN_AS_PYTHON else ""
     if text.lstrip("\n").startswith((" ", "\t")):
         text = textwrap.dedent(text)
@@ -150,7 +157,7 @@ def _through_ipython(text: str) -> str:
     blocks: list[str] = []
     room = 4 * len(text) + 2**16
     for number in range(start, len(lines)):
-        if not _MAGIC_LINE.search(lines[number]):
+        if not re.search(_MAGIC_LINE, lines[number]):
             continue
         end = next((n for n in range(number, len(lines)) if lines[n][-2:] != "\\\n"), number) + 1
         given = blocks + lines[start:end]
@@ -160,8 +167,8 @@ def _through_ipython(text: str) -> str:
             new = step(given)[1]
         except (SyntaxError, ValueError, IndexError, AssertionError):  # it can't be tokenized
             break
-        if new != given and _TIMED.match(lines[number]):
-            lines[number] = _TIMED.sub(r"\1", lines[number])
+        if new != given and re.match(_TIMED, lines[number]):
+            lines[number] = re.sub(_TIMED, r"\1", lines[number])
         elif new != given:
             lines[start:end] = new[len(blocks) :] + ["\n"] * (len(given) - len(new))
             indent = lines[number][: len(lines[number]) - len(lines[number].lstrip(" \t"))][:200]
@@ -274,23 +281,25 @@ class Outline:
 
 def _statements(masked: str, source: str) -> Iterator[Statement]:
     line, position, source_lines = 0, 0, source.split("\n")
-    for found in _STATEMENT.finditer(masked):
+    for found in re.finditer(_STATEMENT, masked):
         line += masked.count("\n", position, found.start())
         position, text = found.start(), found[0].rstrip()
         lines = range(line, line + text.count("\n") + 1)
-        if definition := _DEFINITION.match(text):
+        if definition := re.match(_DEFINITION, text):
             hollow = _is_hollow(text, source_lines[lines.start : lines.stop])
             kind, name = "stub" if hollow else "definition", definition[1]
             yield Statement(kind, lines, text, {name}, name)
         elif text.startswith(("import ", "from ")):
             kind = "effect" if "*" in text or ";" in text else "import"
             yield Statement(kind, lines, text, words(text.partition("import")[2]) - {"as"})
-        elif text != "pass" and not _DOCSTRING.fullmatch(text):
-            targets = words(re.sub(r"\.\w+", "", " ".join(map("".join, _BINDING.findall(text)))))
+        elif text != "pass" and not re.fullmatch(_DOCSTRING, text):
+            targets = words(
+                re.sub(r"\.\w+", "", " ".join(map("".join, re.findall(_BINDING, text))))
+            )
             targets.difference_update(keyword.kwlist)
-            if variable := _VARIABLE.match(text):
+            if variable := re.match(_VARIABLE, text):
                 yield Statement("variable", lines, text, targets | {variable[1]}, variable[1])
-            elif _ONLY_SHOWS.match(text):
+            elif re.match(_ONLY_SHOWS, text):
                 yield Statement("output", lines, text, set())
             else:
                 yield Statement("effect", lines, text, targets)
@@ -298,10 +307,10 @@ def _statements(masked: str, source: str) -> Iterator[Statement]:
 
 def _is_hollow(masked: str, source_lines: list[str]) -> bool:
     """Whether a function or class has only docstrings and placeholders in it."""
-    bodies = _HEADER.sub(lambda header: "\n" * header[0].count("\n"), masked).split("\n")
+    bodies = re.sub(_HEADER, lambda header: "\n" * header[0].count("\n"), masked).split("\n")
     return all(
         not (line := body.strip())
-        or _DOCSTRING.fullmatch(line)
-        or PLACEHOLDER.fullmatch(written.strip() if line.startswith("raise") else line)
+        or re.fullmatch(_DOCSTRING, line)
+        or re.fullmatch(PLACEHOLDER, written.strip() if line.startswith("raise") else line)
         for body, written in zip(bodies, source_lines, strict=False)
     )

@@ -3,6 +3,7 @@
 from collections import Counter
 from os.path import commonprefix
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from grader.course import Course
 from grader.course.answers import ANSWERS_FILE
@@ -12,9 +13,11 @@ from grader.submissions.choosing import Choice
 from grader.submissions.contents import Contents
 from grader.submissions.files import File, folder_files, single_file
 from grader.submissions.names import home, is_archive, kind_of
-from grader.submissions.notebook.reading import Notebook
 from grader.submissions.submission import Submission, Unreadable
 from grader.text import listed, one_line, shortened
+
+if TYPE_CHECKING:
+    from grader.submissions.notebook.reading import Notebook
 
 MAX_NOTES = 30
 
@@ -37,7 +40,9 @@ def from_files(files: list[File], course: Course, name: str) -> Submission:
     return read_files(files, course, name)[0]
 
 
-def read_files(files: list[File], course: Course, name: str) -> tuple[Submission, Notebook | None]:
+def read_files(
+    files: list[File], course: Course, name: str
+) -> tuple[Submission, "Notebook | None"]:
     """Also the notebook that most of the marked work comes from."""
     try:
         with Opener() as opener:
@@ -51,7 +56,9 @@ def read_files(files: list[File], course: Course, name: str) -> tuple[Submission
     homes = [home(copy.file.path).parts for copy in choice.chosen.values()]
     homes = homes or [home(each.file.path).parts for each in contents.answered]
     top = PurePosixPath(*commonprefix(homes))  # noqa: RUF071
-    notes = list(dict.fromkeys(choice.notes))[:MAX_NOTES]
+    notes = list(dict.fromkeys(choice.notes))
+    if len(notes) > MAX_NOTES:
+        notes[MAX_NOTES - 1 :] = ["More was passed over or left unread, which may be better."]
     submission = Submission(
         name,
         _with_short_labels(choice.modules, top, notebook),
@@ -71,14 +78,14 @@ def _tidy(message: str) -> str:
     return one_line(shortened(message, 1000))
 
 
-def _main_notebook(contents: Contents, choice: Choice) -> Notebook | None:
-    worked = Counter[Notebook]()
+def _main_notebook(contents: Contents, choice: Choice) -> "Notebook | None":
+    worked = Counter["Notebook"]()
     for exercise, copy in choice.chosen.items():
         if copy.notebook:
             copy.notebook.marked.add(exercise)
             worked[copy.notebook] += exercise in copy.notebook.answers.worked
 
-    def share(notebook: Notebook) -> tuple[int, int, int]:
+    def share(notebook: "Notebook") -> tuple[int, int, int]:
         answered = sum(map(any, map(dict.values, notebook.quiz_answers.values())))
         return worked[notebook], answered, len(notebook.marked)
 
@@ -86,7 +93,9 @@ def _main_notebook(contents: Contents, choice: Choice) -> Notebook | None:
     return max(ours, key=share, default=None)
 
 
-def _with_short_labels(modules: Modules, top: PurePosixPath, notebook: Notebook | None) -> Modules:
+def _with_short_labels(
+    modules: Modules, top: PurePosixPath, notebook: "Notebook | None"
+) -> Modules:
     """Feedback names a file from the top folder, and a cell of the main notebook by its number."""
 
     def relabelled(chunk: Chunk) -> Chunk:

@@ -1,13 +1,14 @@
 """Decides whether code is still the stub. Work is never called one: in doubt, it is work."""
 
 import ast
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from grader.course import Course
 from grader.sandbox.source import Chunk
-from grader.submissions.python import PLACEHOLDER, Outline, parse, without_strings, words
+from grader.submissions.python import PLACEHOLDER, Outline, has_only, parse, without_strings, words
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _PLACEHOLDER_WORDS = {"pass", "return", "None", "assert", "False", "r", "R"}
@@ -18,7 +19,7 @@ def is_stub(source: str, exercise: str, course: Course) -> bool:
     stub = course.stub(exercise)
     if source == stub or not source.strip():
         return True
-    if not _words(source) <= _stub_words(stub):  # most work is told without parsing it
+    if not has_only(_bare(source), _stub_words(stub)):  # most work is told without parsing it
         return False
     given, own = _skeleton(stub), _skeleton(source)
     if given is None or own is None:
@@ -88,16 +89,16 @@ def _is_filler(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Expr):
         return isinstance(statement.value, ast.Constant)
     simple = isinstance(statement, ast.Pass | ast.Return | ast.Raise | ast.Assert)
-    return simple and bool(PLACEHOLDER.fullmatch(ast.unparse(statement)))
+    return simple and bool(re.fullmatch(PLACEHOLDER, ast.unparse(statement)))
 
 
 @lru_cache(maxsize=1)  # one script may be asked about for every exercise
-def _words(source: str) -> set[str]:
+def _bare(source: str) -> str:
     lines = without_strings(source).split("\n")
     skipped = ("import ", "from ", "raise ")
-    return words(" ".join(line for line in lines if not line.lstrip().startswith(skipped)))
+    return " ".join(line for line in lines if not line.lstrip().startswith(skipped))
 
 
 @lru_cache(maxsize=1024)
 def _stub_words(stub: str) -> set[str]:
-    return _words.__wrapped__(stub) | _PLACEHOLDER_WORDS
+    return words(_bare.__wrapped__(stub)) | _PLACEHOLDER_WORDS

@@ -1,9 +1,11 @@
 """What one learner handed in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from grader.results import ItemResult
 from grader.sandbox.source import Modules
+from grader.text import listed
 
 
 class Unreadable(Exception):
@@ -25,3 +27,10 @@ class Submission:
     has no score."""
     top: str = "."
     """The wrapper folders that were entered. The modules' file names start below them."""
+
+    def notes_on(self, items: Iterable[ItemResult]) -> tuple[str, ...]:
+        """The notes, once the marks are known. Not a quiz's, whose marks may be withheld."""
+        lost = (item.id for item in items if item.kind == "exercise" and item.status != "passed")
+        if not (names := listed(name for name in lost if name in self.doubts)):
+            return self.notes
+        return (*self.notes, f"Marks were lost in {names}: what was passed over may be better.")

@@ -123,6 +123,6 @@ def cards_due(workspace: Workspace, progress: ProgressFile) -> list[Card]:
     course, sheet, attempts = workspace.course, AnswerSheet(workspace), []
     for quiz in course.quizzes.values():
         with suppress(DamagedAnswers, OSError):  # explained when the quiz is opened
-            attempts.append(Attempt(course, quiz, sheet, progress, Random()))
+            attempts.append(Attempt(course, quiz, sheet, progress, Random(), asks=False))
     passed = [name for name, last in progress.now.standings.items() if last.status == "passed"]
     return due_cards(course, attempts, passed, progress)

@@ -86,7 +86,7 @@ def test_work_done_in_a_kit_is_checked_there_and_marked_in_full_later(course, tm
 
     grader("pack", cwd=kit)
     _, report = run_report(tmp_path, kit / "submission.zip", "--course", course)
-    counts, totals, script, quiz = report["submissions"][0]["items"]
+    counts, totals, script, quiz, _ = report["submissions"][0]["items"]
     assert (counts["score"], totals["score"], quiz["score"]) == (4, 4, 3)
     assert script["score"] == 3
     assert "parts at single spaces only" in counts["checks"][1]["message"]

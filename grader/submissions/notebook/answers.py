@@ -221,16 +221,33 @@ class Answers:
                 for name in self.code[cell].binds - self._asked:
                     self._in_tests[name] = [cell]
         for exercise, names in self._names.items():
-            if exercise not in self.worked and (found := names & misplaced.keys()):
+            found = names & misplaced.keys()
+            if exercise in self.worked:
+                found = {n for n in found if self._differs(misplaced[n], n, self.cells[exercise])}
+            if found:
                 cell = misplaced[min(found)]
+                which = "Another" if exercise in self.worked else "The"
                 cause = (
                     "holds the checks and is never marked: move it to the answer cell"
                     if cell.is_code
                     else "is not a code cell: change its type to Code"
                 )
                 self.notes[exercise].append(
-                    f"The answer to {exercise} is in cell {cell.number}, which {cause}."
+                    f"{which} answer to {exercise} is in cell {cell.number}, which {cause}."
                 )
+
+    def _differs(self, cell: Cell, name: str, answer: Cell) -> bool:
+        """Whether the cell defines the name otherwise than the notebook does at the answer."""
+
+        def definitions(code: Outline) -> set[str]:
+            return {
+                "".join(each.masked.split()) for each in code.statements if each.defines == name
+            }
+
+        marked = [c for c in self._binders[name] if c.number <= answer.number][-1:]
+        return not definitions(_outline(cell)) <= set().union(
+            *(definitions(self.code[each]) for each in marked)
+        )
 
     def _suppliers(self, name: str, position: int, answer: Cell) -> Iterator[Cell]:
         """The cells that make a name what it is at that cell; or if none does, any that could."""

@@ -7,13 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from grader.course import Question, Quiz
 from grader.encoding import decode
-from grader.submissions.files import File, Refused
-from grader.submissions.python import shell_call
+from grader.submissions.files import MAX_NOTEBOOK_BYTES, File, Refused
+from grader.submissions.python import CELL_MARK, shell_call
 from grader.submissions.submission import Unreadable
 
-MAX_NOTEBOOK_BYTES = 64 * 2**20
 MAX_CELLS = 5000
 
 # The first lines of our cells. They last where metadata doesn't.
@@ -23,8 +21,7 @@ _HEADING = re.compile(
     rf"(?:%%.*\n)?(?:{ANSWER_HEADING}([\w-]+)$|{TEST_HEADING}([\w-]+)\.)", re.MULTILINE
 )
 _CHECK = re.compile(r"^[ \t]*+(?:assert\b|check_\w++\()", re.MULTILINE)
-CELL_MARK = re.compile(r"^# (?:In\[[\d ]*+\]:|%%(?: .*)?)[ \t]*+$", re.MULTILINE)
-"""Starts a cell in a script that was exported from a notebook."""
+NUMBERS_CALL = re.compile(r"""own_numbers\("(\w++)", "([\w-]++)"\)""")
 
 
 def answer_tag(exercise: str) -> str:
@@ -35,10 +32,9 @@ def test_tag(item: str) -> str:
     return f"test-{item}"
 
 
-def variable(quiz: Quiz, question: Question) -> str:
-    """The Python name under which a notebook holds the answer."""
-    name = f"{quiz.id}_{question.id}".replace("-", "_")
-    return name if name.isidentifier() else f"_{name}"
+def numbers_call(name: str, code: str = "") -> str:
+    """Shows the question of this variable, with the learner's own numbers."""
+    return f'own_numbers("{name}", "{code}")'
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +89,7 @@ def notebook_cells(text: str, path: PurePosixPath) -> list[Cell]:
 def exported_cells(script: str, path: PurePosixPath) -> list[Cell]:
     """The cells of a script that nbconvert, or an editor, has marked them in."""
     cells, line = [], 0
-    _check_count(len(pieces := CELL_MARK.split(script)), path)
+    _check_count(len(pieces := re.split(CELL_MARK, script)), path)
     for number, piece in enumerate(pieces):
         text = piece.lstrip("\n")
         above = line + len(piece) - len(text)
@@ -122,7 +118,9 @@ def _cell(path: PurePosixPath, number: int, node: Any) -> Cell:
             raise Unreadable(f"{path} is damaged: cell {number} has no text.")
     text = re.sub(r"\r\n?", "\n", text)
     is_code = node.get("cell_type") == "code"
-    node.pop("outputs", None)
+    outputs = node.pop("outputs", None)
+    if is_code and '_numbers = own_numbers("' in text:
+        text = _with_shown_code(text, outputs)
     match node:
         case {"metadata": {"nbgrader": {"grade_id": str(tag)} as role}}:
             is_test = role.get("grade") is True and role.get("solution") is not True
@@ -132,6 +130,15 @@ def _cell(path: PurePosixPath, number: int, node: Any) -> Cell:
         return Cell(number, is_code, text, tag, not heading[1], node)
     tag = node["id"] if isinstance(node.get("id"), str) else ""
     return Cell(number, is_code, text, tag, tag.startswith(test_tag("")), node)
+
+
+def _with_shown_code(text: str, outputs: object) -> str:
+    """Where Jupyter didn't write the code of the learner's numbers into the cell, it printed it."""
+    streams = outputs if isinstance(outputs, list) else []
+    printed = " ".join(str(each.get("text")) for each in streams if isinstance(each, dict))
+    for name, code in NUMBERS_CALL.findall(printed)[-1:]:
+        text = text.replace(numbers_call(name), numbers_call(name, code))
+    return text
 
 
 def _with_copies_freed(cells: list[Cell]) -> list[Cell]:

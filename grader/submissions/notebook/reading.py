@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from grader.course import Course
-from grader.course.answers import assigned_values, is_blank
+from grader.course.answers import is_blank
 from grader.quiz.sheet import Written
 from grader.sandbox.source import Chunk
+from grader.submissions.assigned import assigned_answers
 from grader.submissions.files import File
 from grader.submissions.notebook.answers import MAX_CELL_CHARACTERS, Answers, is_too_long
-from grader.submissions.notebook.cells import Cell, variable
+from grader.submissions.notebook.cells import Cell
 from grader.submissions.python import without_comments
 from grader.submissions.submission import Unreadable
 
@@ -78,28 +78,6 @@ class Notebook:
             problem = f"{label} is too long: the limit is {MAX_CELL_CHARACTERS // 1024} KiB."
             return Chunk(label, "", fills_gaps, problem)
         return Chunk(label, "\n" * cell.lines_above + self.answers.code[cell].text, fills_gaps)
-
-
-def assigned_answers(sources: Iterable[str], course: Course) -> Written:
-    """From lines such as `feedforward_q1 = "b"`, which are not run. The last answer counts.
-
-    A question that is left blank is there too, with an empty answer.
-    """
-    stems = [quiz.lower().replace("-", "_") + "_" for quiz in course.quizzes]
-    sources = [each for each in sources if any(map(each.lower().__contains__, stems))]
-    places = {
-        variable(quiz, question).lower(): (quiz.id, question.id)
-        for quiz in (course.quizzes.values() if sources else ())
-        for question in quiz.questions
-    }
-    answers: Written = {}
-    for source in sources:
-        for name, written in assigned_values(source).items():
-            if name in places:
-                quiz, question = places[name]
-                table = answers.setdefault(quiz, {})
-                table[question] = written or table.get(question, "")
-    return answers
 
 
 def _quiz_answers(cells: list[Cell], course: Course) -> Written:
