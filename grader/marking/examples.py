@@ -11,6 +11,7 @@ from grader.remote.failure import Failure
 from grader.remote.session import Session
 from grader.results import ONLY_LOADED
 from grader.sandbox.tracebacks import class_names
+from grader.submissions.python import Outline
 from grader.suite import expect
 
 
@@ -18,7 +19,13 @@ def example_checks(course: Course, exercise: str) -> dict[Check, list[Step]]:
     return {
         Check(f"example_{number}", f"visible example {number}", 0.0): steps
         for number, steps in enumerate(course.lesson(exercise).examples(), start=1)
-    } or {Check(ONLY_LOADED, "the module loads", 0.0): [*map(Step, course.names[exercise])]}
+    } or {Check(ONLY_LOADED, "the module loads", 0.0): _asked_for(course, exercise)}
+
+
+def _asked_for(course: Course, exercise: str) -> list[Step]:
+    """What the stub leaves unwritten must be there. What it has written, a learner may remove."""
+    unwritten = Outline(course.stub(exercise)).stubs
+    return [Step(name) for name in course.names[exercise] if name in unwritten]
 
 
 def run_examples(course: Course, session: Session) -> Attempt:

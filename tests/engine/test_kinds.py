@@ -4,8 +4,10 @@ import base64
 
 import pytest
 
+from grader.marking.runs import open_marker
+from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
-from support import failed
+from support import failed, small_course
 
 SCRIPT = """
 import csv, sys
@@ -250,3 +252,14 @@ def rules(course_of):
 def test_rules_on_the_source_hold_for_all_that_the_function_uses(rules, body, broken):
     told = failed(rules("return np.linalg.solve(A, b)", body)).get("rules")
     assert (told is None) if broken is None else f"doesn't allow {broken}" in told
+
+
+def test_in_a_kit_a_refactoring_may_remove_what_the_stub_had_written(tmp_path):
+    stub = "def helper():\n    return 1\ndef f():\n    raise NotImplementedError\n"
+    course = small_course(tmp_path, "def f(): return 1", "", {"solutions/stubs/work.py": stub})
+    with open_marker(course, (), Confinement.REQUIRED) as marker:
+        right, misnamed = (
+            marker.mark_examples(Submission("ada", course.modules_with("work", text)), "work", 0)
+            for text in ("def f(): return 1", "def g(): return 1")
+        )
+    assert (right.status, misnamed.status) == ("passed", "failed")
