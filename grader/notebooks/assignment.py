@@ -19,6 +19,8 @@ from grader.submissions import Unreadable
 from grader.submissions.files import File, Refused, folder_files
 from grader.submissions.notebook.cells import test_tag
 
+EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
+"""What nbgrader puts into a hand-in."""
 MAX_FILE_BYTES = 100 * 2**20
 """A larger file has no part in a digest, and is not kept if a cell writes it."""
 

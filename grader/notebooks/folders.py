@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from grader.notebooks import feedback
-from grader.notebooks.assignment import Assignment, HandIn
+from grader.notebooks.assignment import EXCHANGE_FILES, Assignment, HandIn
 from grader.notebooks.marked import Marked
 from grader.notebooks.masters import Master
 from grader.notebooks.nodes import load_notebook
 
 RECEIPT_FILE = ".grader-receipt"
-_NEVER_FROM_CELLS = ("timestamp.txt", "submission_secret.txt", RECEIPT_FILE)
+_NEVER_FROM_CELLS = (*EXCHANGE_FILES, RECEIPT_FILE)
 
 
 class Folders:

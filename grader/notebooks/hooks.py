@@ -7,6 +7,7 @@ and is there before nbgrader trips over a damaged or renamed notebook.
 import fnmatch
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,6 +18,7 @@ from nbconvert.exporters import HTMLExporter, NotebookExporter
 from nbgrader.converters import NbGraderException
 from nbgrader.plugins import CsvExportPlugin
 from nbgrader.preprocessors import ClearSolutions
+from nbgrader.utils import temp_attrs
 
 from grader.errors import GraderError, UsageError
 from grader.files import write_atomically
@@ -27,7 +29,6 @@ from grader.notebooks.config import SETTINGS_FILE, BridgeSettings, read_settings
 from grader.notebooks.feedback import SUBMITTED_AS
 from grader.notebooks.gradebook import unscored
 from grader.notebooks.nodes import tag_of
-from grader.notebooks.source import prepare_release
 from grader.notebooks.summary import summary_lines
 from grader.sandbox.limits import ONE_THREAD
 from grader.text import listed
@@ -49,6 +50,8 @@ class ReleaseExporter(NotebookExporter):
         with _as_nbgrader_errors(self.parent):
             assignment = Assignment(name, self.parent, _settings(self.parent))
             if assignment.course and assignment.has_suites(notebook):
+                from grader.notebooks.source import prepare_release  # it loads NumPy and pytest
+
                 resources["grader_stubs"] = prepare_release(nb.cells, assignment.course)
         return super().from_notebook_node(nb, resources, **options)  # type: ignore[no-untyped-call]
 
@@ -86,24 +89,32 @@ class FeedbackExporter(HTMLExporter):
 class CsvExport(CsvExportPlugin):  # type: ignore[misc]
     """For `export`. nbgrader's own gives 0 for work that was handed in but could not be marked."""
 
+    to: str
+
     def export(self, gradebook: Any) -> None:
-        super().export(gradebook)
-        students = unscored(gradebook)
-        for name in (set(students) | set(_settings(self.parent).assignments)) & {
-            each.name for each in gradebook.assignments
-        }:
-            stored = {each.student_id for each in gradebook.assignment_submissions(name)}
-            handed_in = Assignment(name, self.parent, BridgeSettings()).students()
-            students[name] = students.get(name, set()) | (set(handed_in) - stored)
+        if not (unmarked := dict(self._unmarked(gradebook))):
+            super().export(gradebook)
+            return
         path = Path(self.to or "grades.csv")
-        lines = path.read_text().split("\n")
-        for name, unmarked in students.items():
-            if unmarked:
-                self.log.warning("No score in %s for: %s", name, listed(sorted(unmarked), 50))
-                ids = "|".join(map(re.escape, unmarked))
-                theirs = re.compile(rf"^({re.escape(name)},[^,]*,[^,]*,(?:{ids}),.*)(,[^,]*){{3}},")
-                lines = [theirs.sub(r"\1,,,,", line) for line in lines]
-        write_atomically(path, "\n".join(lines).encode())
+        with tempfile.TemporaryDirectory() as folder, temp_attrs(self, to=f"{folder}/{path.name}"):
+            super().export(gradebook)
+            text = Path(self.to).read_text()
+        for name, students in unmarked.items():
+            self.log.warning("%s has no score in %s for: %s", path, name, listed(students, 50))
+            # After the times come the student's id and names, then the three fields to empty.
+            row = rf"^({re.escape(name)},[^,]*,[^,]*,(?:{'|'.join(map(re.escape, students))}),.*)"
+            text = re.sub(row + r"(,[^,\n]*){3},", r"\1,,,,", text, flags=re.MULTILINE)
+        write_atomically(path, text)
+
+    def _unmarked(self, gradebook: Any) -> Iterator[tuple[str, list[str]]]:
+        """In each assignment of ours: unreadable work, and any that is not in the gradebook."""
+        unreadable, enabled = unscored(gradebook), _settings(self.parent).assignments
+        for name in (each.name for each in gradebook.assignments):
+            if name in unreadable or name in enabled:
+                handed_in = set(Assignment(name, self.parent, BridgeSettings()).students())
+                stored = {each.student_id for each in gradebook.assignment_submissions(name)}
+                if students := unreadable.get(name, set()) | (handed_in - stored):
+                    yield name, sorted(students)
 
 
 def _settings(command: Any) -> BridgeSettings:

@@ -65,7 +65,8 @@ class Rehearsal:
             if tests:
                 self.warnings.append(
                     f"In {master.file}, your own solution fails {listed(map(tag_of, tests))}, as "
-                    f"it does in nbgrader ({one_line(_cause(tests[0]))})."
+                    f"it does in nbgrader ({one_line(_cause(tests[0]))}). "
+                    "Once that is mended, autograde again with --force."
                 )
         self._errors = errors_of(execution)
         return [name for name in dict.fromkeys(execution.modules) if name not in _NOT_AHEAD]

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from grader.api import WarmMarker
 from grader.notebooks import feedback
-from grader.notebooks.assignment import Assignment, HandIn
+from grader.notebooks.assignment import EXCHANGE_FILES, Assignment, HandIn
 from grader.notebooks.marked import MarkedNotebook
 from grader.notebooks.masters import Master
 from grader.notebooks.nodes import Node, code_cell, tag_of
@@ -21,7 +21,7 @@ class SuiteMarking:
         assert assignment.course
         self._assignment, self._course, self._master = assignment, assignment.course, master
         self._not_ours = {other.file for other in masters if other is not master}
-        self._not_ours |= assignment.overwriting_files.keys()
+        self._not_ours |= {*assignment.overwriting_files, *EXCHANGE_FILES}
         self.confined = True
 
     def mark_all(

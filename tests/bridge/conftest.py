@@ -1,7 +1,9 @@
 import shutil
 import sys
+from functools import cache
 
 import pytest
+from nbgrader.api import get_alembic_version
 from nbgrader.apps.api import NbGraderAPI
 
 from bridge.classroom import DUE, NAME
@@ -10,11 +12,15 @@ from grader.notebooks.config import load_nbgrader
 from grader.notebooks.creation import create_assignment
 from support import ENVIRONMENT
 
+ALEMBIC_VERSION = cache(get_alembic_version)
+"""nbgrader starts a process to find it, for each new gradebook."""
+
 
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch):
     """nbgrader in this process needs `alembic` on PATH, and puts its folder on the import path."""
     monkeypatch.setenv("PATH", ENVIRONMENT["PATH"])
+    monkeypatch.setattr("nbgrader.api.get_alembic_version", ALEMBIC_VERSION)
     monkeypatch.setattr(sys, "path", list(sys.path))
 
 
