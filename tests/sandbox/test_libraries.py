@@ -148,6 +148,17 @@ def test_any_package_can_be_imported_late_if_that_is_allowed(method, tmp_path, m
     assert printed.startswith(f"{pytest.__version__} data/shared\nPermissionError")
 
 
+def test_a_folder_on_the_path_is_importable_whole_if_installed_or_shared(
+    best, tmp_path, monkeypatch
+):
+    modules = {"site-packages/tool/_vendor/a.py": "", "shared/b.py": "", "project/c.py": ""}
+    write_files(tmp_path, modules)
+    for name in modules:
+        monkeypatch.syspath_prepend((tmp_path / name).parent)
+    with opened(best, any_package=True, readable=(str(tmp_path / "shared"),)) as launcher:
+        assert run_once(launcher, "import a, b, c") == "ModuleNotFoundError: No module named 'c'"
+
+
 def test_a_missing_package_is_named_each_time(best):
     with launcher_for(best, ("not_installed",)) as launcher:
         for _ in range(2):

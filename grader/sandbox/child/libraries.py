@@ -52,7 +52,9 @@ def importable(settings: Settings) -> set[Path]:
     standard = {f for f in folders if f == _STANDARD or f.name in ("lib-dynload", "DLLs")}
     allowed = {*standard, *_imported()}
     if settings.any_package:
-        allowed.update(path for folder in folders - standard for path in _installed(folder))
+        _remember_metadata()
+        for folder in folders - standard:
+            allowed.update(_installed(folder, settings.readable))
     elif settings.packages:
         allowed.update(_with_dependencies(settings.packages))
     if settings.any_package or any(path.name == "matplotlib" for path in allowed):
@@ -83,10 +85,10 @@ def _imported() -> Iterator[Path]:
             yield Path(attributes["__file__"])
 
 
-def _installed(folder: Path) -> Iterator[Path]:
+def _installed(folder: Path, readable: Collection[str]) -> Iterator[Path]:
     """Any other folder on the path may be a project, of which only the packages count."""
-    if folder.name in INSTALL_FOLDERS:
-        _remember_metadata()
+    is_shared = any(folder.resolve().is_relative_to(Path(top).resolve()) for top in readable)
+    if is_shared or not set(INSTALL_FOLDERS).isdisjoint(folder.parts):
         yield folder
     elif folder.is_dir():
         for marker in folder.glob("*/__init__.py"):
