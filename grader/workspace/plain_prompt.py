@@ -35,7 +35,7 @@ _BREAKPOINT = re.compile(r"\b(breakpoint|pdb\.set_trace)\(\)")
 class _Console(code.InteractiveConsole):
     def runcode(self, code: CodeType) -> None:
         with _as_python_reports():
-            exec(code, self.locals)  # type: ignore[arg-type]
+            exec(code, self.locals)
 
 
 def open_prompt(workspace: Workspace, exercise: str, number: int, show: Show) -> None:
