@@ -1,6 +1,8 @@
-"""The app: moves between screens, and passes the checker's events on to them."""
+"""The app: moves between screens, and passes the checker's events on to them.
 
-from collections.abc import Iterator
+Dialogs and the palette are imported on first use, since their widgets would delay the first frame.
+"""
+
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
@@ -13,11 +15,9 @@ from grader.course import Quiz
 from grader.errors import GraderError
 from grader.tui import look
 from grader.tui.base import BaseApp
-from grader.tui.dialogs import Choice, HelpDialog, keys_of
 from grader.tui.home import Home
 from grader.tui.places import places, quiz_screen
 from grader.tui.screen import Keys, Open, Place, StudyScreen, reporting, tell, warn
-from grader.tui.search import Hit, LessonIndex, Palette, Words, matching
 from grader.tui.study import Study
 from grader.workspace import Workspace
 from grader.workspace.answers import DamagedAnswers
@@ -48,7 +48,7 @@ class GraderApp(BaseApp[None]):
             partial(warn, self),
         )
         self.places = places(workspace.course)
-        self._start, self._lessons = start, LessonIndex(workspace.course)
+        self._start = start
         if not self.no_color and self.study.progress.now.theme in self.available_themes:
             self.theme = self.study.progress.now.theme
 
@@ -69,7 +69,7 @@ class GraderApp(BaseApp[None]):
 
     def on_checker_message(self, message: CheckerMessage) -> None:
         self.study.take_in(message.event)
-        if isinstance(message.event, FilesChanged):
+        if isinstance(message.event, FilesChanged) and message.event.answers:
             with reporting(self, "Your answers can't be scored"):
                 self.study.read_answers()
         elif isinstance(message.event, Idle):
@@ -84,20 +84,14 @@ class GraderApp(BaseApp[None]):
             self._open(self.places[message.place], message.detail, instead=message.instead)
 
     def action_search(self) -> None:
-        if not isinstance(screen := self.screen, StudyScreen):
-            return
-        entries = list(self._palette_entries(screen))
+        from grader.tui.search import main_palette
 
-        def find(query: str) -> list[Hit]:
-            found = matching(entries, query)
-            for name, excerpt in self._lessons.find(query):
-                jump = partial(self._jump, self.places[name], Words(query))
-                found.append(Hit(f"Lesson: {self.places[name].title}", excerpt, jump))
-            return found
-
-        self.push_screen(Palette("Search for commands, exercises and words in the lessons", find))
+        if isinstance(self.screen, StudyScreen):
+            self.push_screen(main_palette(self.screen, self.places, self._jump))
 
     def action_help(self) -> None:
+        from grader.tui.dialogs import HelpDialog
+
         if isinstance(self.screen, StudyScreen):
             self.push_screen(HelpDialog(self.screen))
 
@@ -106,6 +100,8 @@ class GraderApp(BaseApp[None]):
             self.theme = (look.LIGHT if self.current_theme.dark else look.DARK).name
 
     async def action_quit(self) -> None:
+        from grader.tui.dialogs import Choice
+
         problems = list(filter(None, map(_save_or_say_why, self.study.modules.values())))
         if not problems:
             self.exit()
@@ -113,23 +109,6 @@ class GraderApp(BaseApp[None]):
         question = "\n".join(problems)
         self.clear_notifications()  # they would cover the question
         self.push_screen(Choice("Quit?", question, {"y": ("Quit anyway", self.exit)}))
-
-    def _palette_entries(self, screen: StudyScreen) -> Iterator[Hit]:
-        for key in keys_of(screen):
-            if key.action not in ("search", "app.search"):
-                run = partial(self.run_action, key.action, key.owner)
-                yield Hit(key.meaning, f"Key: {key.display}", run)
-        for place in self.places.values():
-            go = "Go to the quiz" if isinstance(place.item, Quiz) else "Go to"
-            yield Hit(f"{go}: {place.title}", place.section, partial(self._jump, place), place.id)
-        if not self.no_color:
-            yield Hit("Theme", "Choose among all themes", self._choose_theme)
-        yield Hit("Quit", "Key: ctrl+q", self.action_quit)
-
-    def _choose_theme(self) -> None:
-        names = self.available_themes
-        themes = [Hit(name, "", partial(setattr, self, "theme", name)) for name in names]
-        self.push_screen(Palette("Search for themes", partial(matching, themes)))
 
     def _open(self, place: Place, detail: object = None, *, instead: bool = False) -> None:
         with reporting(self, f"{place.title} can't be opened"):
@@ -154,6 +133,8 @@ class GraderApp(BaseApp[None]):
         self._open(place, detail)
 
     def _offer_fresh_answers(self, place: Place, error: DamagedAnswers) -> None:
+        from grader.tui.dialogs import Choice
+
         def start_afresh() -> None:
             with reporting(self, "The file can't be set aside"):
                 tell(self, f"The old file is now {self.study.sheet.set_aside()}.")

@@ -45,6 +45,9 @@ class Home(StudyScreen):
         self._list = Menu(id="places", classes="pane")
         self._preview = Static()
         self._drawn_from: dict[str, object] = {}
+        self._previewed: object = None
+        self._totalled: object = None
+        """These three hold what was last drawn, which is not drawn again."""
         self._badges: dict[str, str] = {}
 
     def body(self) -> ComposeResult:
@@ -168,6 +171,9 @@ class Home(StudyScreen):
     def _show_overall(self) -> None:
         study = self.study
         earned, most = study.totals()
+        if self._totalled == (totalled := (earned, study.done())):
+            return
+        self._totalled = totalled
         self.query_one(Digits).update(f"{int(100 * earned / most + 1e-6)}%")
         done = f"{study.done()} of {len(study.items)} done"
         if study.done() == len(study.items):
@@ -183,6 +189,11 @@ class Home(StudyScreen):
 
     def _show_preview(self) -> None:
         place = self._place
+        self.call_after_refresh(self._show_source)  # syntax colours would delay the first frame
+        state = place.id, self._state_of(place), self.study.outcomes.get(place.id)
+        if state == self._previewed:
+            return
+        self._previewed = state
         self.query_one("#preview").border_title = look.text(place.title)
         opening = _OPENING[self.study.standing(place.item).status] if place.item else "to open"
         if isinstance(place.item, Exercise):
@@ -193,7 +204,6 @@ class Home(StudyScreen):
             details = [look.text(place.about)]
         self._preview.update(look.paragraphs(look.key_hint("enter", opening), *details))
         self.query_one("#source").set_class(isinstance(place.item, Exercise), "-has-code")
-        self.call_after_refresh(self._show_source)  # syntax colours would delay the first frame
 
     def _show_source(self) -> None:
         pane, item = self.query_one("#source"), self._place.item

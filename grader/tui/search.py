@@ -1,9 +1,9 @@
 """The palette: one box that finds commands, places and passages of the lessons."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar, NamedTuple
 
 from textual import events
@@ -14,12 +14,13 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import OptionList
 
-from grader.course import Course
+from grader.course import Course, Quiz
 from grader.errors import CourseError
 from grader.text import one_line
 from grader.tui import look
 from grader.tui.controls import Field
-from grader.tui.screen import Keys
+from grader.tui.dialogs import keys_of
+from grader.tui.screen import Keys, Place, StudyScreen
 
 _MOST_SHOWN = 40
 _SHORTEST_LESSON_QUERY = 3
@@ -138,6 +139,36 @@ class Palette(ModalScreen[None]):
         more = f"{len(found) - _MOST_SHOWN} more: keep typing · " * (len(found) > _MOST_SHOWN)
         state = f"{more}enter opens" if found else "nothing found"
         self.query_one(".card").border_subtitle = f"{state} · esc closes"
+
+
+def main_palette(
+    screen: StudyScreen, places: Mapping[str, Place], jump: Callable[..., object]
+) -> Palette:
+    """`jump` opens a place, and takes what to show there as a second argument."""
+    app, lessons = screen.app, LessonIndex(screen.study.course)
+    hits = [
+        Hit(key.meaning, f"Key: {key.display}", partial(app.run_action, key.action, key.owner))
+        for key in keys_of(screen)
+        if not key.action.endswith("search")
+    ]
+    for place in places.values():
+        go = "Go to the quiz" if isinstance(place.item, Quiz) else "Go to"
+        hits.append(Hit(f"{go}: {place.title}", place.section, partial(jump, place), place.id))
+    if not app.no_color:
+        themes = [
+            Hit(name, "", partial(setattr, app, "theme", name)) for name in app.available_themes
+        ]
+        choose = partial(Palette, "Search for themes", partial(matching, themes))
+        hits.append(Hit("Theme", "Choose among all themes", lambda: app.push_screen(choose())))
+    hits.append(Hit("Quit", "Key: ctrl+q", app.action_quit))
+
+    def find(query: str) -> list[Hit]:
+        return matching(hits, query) + [
+            Hit(f"Lesson: {places[name].title}", excerpt, partial(jump, places[name], Words(query)))
+            for name, excerpt in lessons.find(query)
+        ]
+
+    return Palette("Search for commands, exercises and words in the lessons", find)
 
 
 def _row(hit: Hit) -> Content:

@@ -29,6 +29,9 @@ Job = Callable[[Callable[[str], "Session"]], object]
 class FilesChanged:
     """The learner's files differ from when they were last read."""
 
+    answers: bool
+    """Whether the quiz answers are among them."""
+
 
 @dataclass(frozen=True)
 class Checking:
@@ -181,7 +184,7 @@ class LiveChecker:
         if before and before != submission:
             old, new = before.modules, submission.modules
             self._order = sorted(self._order, key=lambda name: old.get(name) == new.get(name))
-            self._listener(FilesChanged())
+            self._listener(FilesChanged(before.answers != submission.answers))
         while self._requests:
             self._serve(self._requests.popleft(), submission)
         try:
