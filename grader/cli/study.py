@@ -84,7 +84,7 @@ def _can_draw() -> bool:
 
 
 def _workspace(*, plain: bool) -> "Workspace":
-    from grader.cli.workspace import start, workspace_here
+    from grader.cli.workspace import can_ask, start, workspace_here
     from grader.workspace.workspace import DEFAULT_FOLDER, default_course, workspace_nearby
 
     if found := workspace_nearby():
@@ -95,7 +95,7 @@ def _workspace(*, plain: bool) -> "Workspace":
         if created := WelcomeApp(*default_course()).run():
             return created
         raise typer.Exit
-    if sys.stdin.isatty() and typer.confirm(f"Create a workspace in ./{DEFAULT_FOLDER}?", True):
+    if can_ask() and typer.confirm(f"Create a workspace in ./{DEFAULT_FOLDER}?", True):
         start(DEFAULT_FOLDER)
     return workspace_here()
 

@@ -21,6 +21,11 @@ def workspace_here() -> "Workspace":
     raise UsageError("This is not a workspace. Make one with `grader start DIR`, then `cd DIR`.")
 
 
+def can_ask() -> bool:
+    """On Windows even NUL passes for a terminal, so the output must be one too."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def start(
     folder: Annotated[
         Path | None, typer.Argument(metavar="DIR", help="Where to put the workspace.")
@@ -51,7 +56,7 @@ def start(
     edited = edited_stubs(source)
     if edited and carry_over is None:
         typer.echo(f"There is work on {listed(edited)} in {source.root / 'exercises'}.")
-        if sys.stdin.isatty():
+        if can_ask():
             carry_over = typer.confirm("Copy it into the workspace?", default=True)
         else:
             typer.echo("To copy it into the workspace, run this again with --carry-over.")

@@ -11,11 +11,11 @@ from pathlib import Path
 from grader.encoding import decode, encoding_of
 from grader.errors import UsageError
 from grader.files import write_atomically
-from grader.submissions import MAX_SOURCE_BYTES
 from grader.text import printable
 from grader.workspace.backups import back_up, locked, set_aside
 from grader.workspace.workspace import Workspace
 
+_MAX_EDITED_BYTES = 2**20
 _TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "micro", "kak")
 
 
@@ -124,7 +124,7 @@ class OpenModule:
 
     def _on_disk(self) -> bytes | None:
         with suppress(FileNotFoundError), self.path.open("rb") as stream:
-            return stream.read(MAX_SOURCE_BYTES + 1)
+            return stream.read(_MAX_EDITED_BYTES + 1)
         return None
 
     def _load(self, content: bytes | None) -> None:
@@ -157,7 +157,7 @@ class OpenModule:
 
 def editable_text(content: bytes) -> tuple[str, str]:
     """The text, and why it can't be edited without garbling the file, if so."""
-    if len(content) > MAX_SOURCE_BYTES:
+    if len(content) > _MAX_EDITED_BYTES:
         return "", "is over 1 MiB"
     text = decode(content).replace("\r\n", "\n")
     shown = printable(text)

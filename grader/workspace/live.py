@@ -12,7 +12,6 @@ from grader.course import Exercise
 from grader.errors import GraderError, UsageError
 from grader.results import ItemResult
 from grader.sandbox.source import within_reach
-from grader.submissions import Submission
 from grader.workspace.watching import WatchedFiles
 from grader.workspace.workspace import Workspace
 
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from grader.marking.marker import Marker
     from grader.remote.failure import Failure
     from grader.remote.session import Session
+    from grader.submissions import Submission
 
 Job = Callable[[Callable[[str], "Session"]], object]
 """Calls the learner's functions. It is given a way to open a session on an exercise."""
@@ -196,7 +196,7 @@ class LiveChecker:
             return
         self._listener(Idle())
 
-    def _serve(self, request: Request, submission: Submission) -> None:
+    def _serve(self, request: Request, submission: "Submission") -> None:
         from grader.marking.attempts import Cancelled  # loads NumPy and pytest
 
         def interrupt() -> None:
@@ -218,7 +218,7 @@ class LiveChecker:
             result = _explained(error)
         self._listener(Served(request, result))
 
-    def _run_job(self, submission: Submission, interrupt: Callable[[], None]) -> None:
+    def _run_job(self, submission: "Submission", interrupt: Callable[[], None]) -> None:
         if not (waiting := self._jobs[:]):
             return
         try:
@@ -233,7 +233,9 @@ class LiveChecker:
             self._listener(CheckError(None, _explained(error)))
         del self._jobs[: len(waiting)]
 
-    def _check(self, exercise: str, submission: Submission, interrupt: Callable[[], None]) -> None:
+    def _check(
+        self, exercise: str, submission: "Submission", interrupt: Callable[[], None]
+    ) -> None:
         sources = submission.unreadable or within_reach(submission.modules, exercise)
         if self._checked.get(exercise) == sources:
             return

@@ -5,10 +5,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.errors import UsageError
-from grader.submissions import Submission
 from grader.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from grader.submissions import Submission
 
 _QUIET_MS = 10
 """A save is several events. It is taken to be over after this long without one."""
@@ -21,7 +24,9 @@ class WatchedFiles:
         self._folders = {workspace.root, workspace.root / "exercises"}
         self._last: tuple[object, Submission] | None = None
 
-    def read(self, *, afresh: bool = False) -> Submission:
+    def read(self, *, afresh: bool = False) -> "Submission":
+        from grader.submissions import Submission  # see workspace.py
+
         stamps, last = self._stamps(), self._last
         if last and last[0] == stamps and not afresh:
             return last[1]
@@ -37,7 +42,7 @@ class WatchedFiles:
         self._last = stamps, submission
         return submission
 
-    def watch(self, stop: threading.Event) -> Iterator[Submission]:
+    def watch(self, stop: threading.Event) -> Iterator["Submission"]:
         """Yields after each save. And on a timer, for new folders and mounts without events."""
         import watchfiles  # not needed for the app's first frame
 

@@ -3,13 +3,15 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.course import Course, course_here, load_course
 from grader.course.course import MANIFEST
 from grader.errors import UsageError
-from grader.submissions import Submission
-from grader.submissions.files import File, own_files
-from grader.submissions.reading import from_files
+
+if TYPE_CHECKING:  # the reader of notebooks and archives would delay the app's first frame
+    from grader.submissions import Submission
+    from grader.submissions.files import File
 
 WORKSPACE_FORMAT = 1
 STATE = Path(".grader")
@@ -32,13 +34,17 @@ class Workspace:
     def module_path(self, exercise: str) -> Path:
         return self.root / "exercises" / f"{exercise}.py"
 
-    def own_files(self) -> list[File]:
+    def own_files(self) -> "list[File]":
         """The learner's modules and answers, without the files that the course provides."""
+        from grader.submissions import own_files
+
         provided = {f"exercises/{name}" for name in self.course.provided}
         return [file for file in own_files(self.root) if str(file.path) not in provided]
 
-    def submission(self, files: list[File] | None = None) -> Submission:
+    def submission(self, files: "list[File] | None" = None) -> "Submission":
         """The work as it is on disk now."""
+        from grader.submissions import Submission, from_files
+
         found = from_files(files or self.own_files(), self.course, self.root.name)
         return found if found.modules or found.answers or self._has_code() else Submission(found.id)
 
