@@ -154,7 +154,7 @@ class GraderApp(BaseApp[None]):
 
 def run_app(workspace: Workspace, start: str = "", *, interview: bool = False) -> int:
     """`start` names a place to open at once. Gives the exit code."""
-    place = places(workspace.course).get(start)
+    place = places(workspace.course).get(start) if start else None
     if place and interview and isinstance(place.item, Quiz):
         place = replace(place, screen=partial(quiz_screen, place.item, interview=True))
     app = GraderApp(workspace, None, place)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from random import Random
+from typing import TYPE_CHECKING
 
 from grader.course import Exercise, Quiz
 from grader.quiz.attempt import Attempt
 from grader.quiz.practice import Card
 from grader.quiz.scoring import score_quiz
 from grader.results import ItemResult
-from grader.tui.failures import Failures
 from grader.workspace import Workspace
 from grader.workspace.answers import AnswerSheet, DamagedAnswers
 from grader.workspace.editing import OpenModule
@@ -22,6 +22,9 @@ from grader.workspace.live import (
     Served,
 )
 from grader.workspace.progress import ProgressFile, Standing, cards_due
+
+if TYPE_CHECKING:  # not needed for the first frame
+    from grader.tui.failures import Failures
 
 _NOT_STARTED = Standing.model_construct(status="not_started", score=0.0)
 
@@ -76,6 +79,8 @@ class Study:
 
     def show(self, checked: Checked) -> None:
         """Make this the exercise's result. A check that the learner has selected stays selected."""
+        from grader.tui.failures import Failures
+
         result = checked.result
         self.failures[result.id] = Failures(result, checked.failures, self.failures.get(result.id))
         self.outcomes[result.id] = result
@@ -117,7 +122,7 @@ class Study:
         return earned, sum(item.points for item in self.items)
 
     def _quiz_standing(self, quiz: Quiz, content: bytes, answered: int) -> Standing:
-        if self.course.has_solutions:
+        if self.course.has_solutions and answered:
             result = score_quiz(quiz, self.course.key(quiz), content)
             return Standing.model_construct(status=result.status, score=result.score)
         status = "passed" if answered == len(quiz.questions) else "failed"
