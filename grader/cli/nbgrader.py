@@ -68,7 +68,7 @@ def enable(
     assignment: Annotated[str, typer.Argument(help="An assignment of your own.")],
     unconfined: UnconfinedOption = False,
 ) -> None:
-    """Have `nbgrader autograde` and the formgrader use grader for an assignment."""
+    """Have nbgrader itself mark an assignment with grader."""
     _require_nbgrader()
     from grader.notebooks.command import enable_here
 

@@ -21,7 +21,6 @@ from nbgrader.preprocessors import ClearSolutions
 from nbgrader.utils import temp_attrs
 
 from grader.errors import GraderError, UsageError
-from grader.files import write_atomically
 from grader.notebooks import feedback_page
 from grader.notebooks.assignment import Assignment
 from grader.notebooks.autograding import open_autograding
@@ -104,7 +103,7 @@ class CsvExport(CsvExportPlugin):  # type: ignore[misc]
             # After the times come the student's id and names, then the three fields to empty.
             row = rf"^({re.escape(name)},[^,]*,[^,]*,(?:{'|'.join(map(re.escape, students))}),.*)"
             text = re.sub(row + r"(,[^,\n]*){3},", r"\1,,,,", text, flags=re.MULTILINE)
-        write_atomically(path, text)
+        path.write_text(text)  # in place, as nbgrader does: it may be a link or a device
 
     def _unmarked(self, gradebook: Any) -> Iterator[tuple[str, list[str]]]:
         """In each assignment of ours: unreadable work, and any that is not in the gradebook."""
