@@ -5,6 +5,7 @@ import importlib
 import inspect
 import math
 import re
+import sys
 import traceback
 import unittest
 import warnings
@@ -145,21 +146,33 @@ class Suite:
         paths = {module_name(name): path for name, path in course.provided.items()}
         paths = {name: path for name, path in paths.items() if path.suffix == ".py"}
         paths |= course.suite_helpers
-        found = sorted(own.rglob("*.py"), key=lambda path: (-len(path.parts), path))
-        local = {module_name(path.relative_to(own).as_posix()): path for path in found}
-        conftests = [name for name, path in local.items() if path.stem == "conftest"]
-        if "conftest" in paths:
-            paths["shared_conftest"] = paths["conftest"]
-            conftests.append("shared_conftest")
+        local = sorted(own.rglob("*.py"), key=lambda path: (len(path.parts), path))
+        shared = {"shared_conftest": paths["conftest"]} if "conftest" in paths else {}
         # Any of its folders may be on the import path: a/b.py is a.b, and b too.
-        for name, path in reversed(local.items()):
-            paths |= {name.split(".", n)[-1]: path for n in range(1, name.count(".") + 1)}
+        libraries = {"numpy", *sys.stdlib_module_names, *course.manifest.packages}
+        for path in reversed(local):
+            parts = module_name(path.relative_to(own).as_posix()).split(".")
+            tails = (parts[n:] for n in range(len(parts)))
+            paths |= {".".join(tail): path for tail in tails if tail[0] not in libraries}
+        more = [p for p in local if _TEST_FILE.fullmatch(p.stem) and "def test" in read_text(p)]
         main = {self.path.stem: self.path} if self.path.is_file() else {}
-        paths |= local | main
+        paths |= main
+        tests = main | {self._name_for(path, paths): path for path in more}
+        conftests = {self._name_for(p, paths): p for p in reversed(local) if p.stem == "conftest"}
+        paths |= tests | conftests | shared
         files = {name: SourceFile(str(path), read_text(path)) for name, path in paths.items()}
-        more = [n for n, path in local.items() if _TEST_FILE.fullmatch(path.stem)]
-        more = sorted(name for name in more if "def test" in files[name].text)
-        return files, list(dict.fromkeys([*main, *more])), conftests
+        return files, [*tests], [*conftests, *shared]
+
+    def _name_for(self, path: Path, paths: dict[str, Path]) -> str:
+        """In a package only if it needs one, since its folder may be named like the exercise."""
+        name = module_name(path.relative_to(self.folder).as_posix())
+        if re.search(r"(?m)^\s*from +\.", read_text(path)):
+            return name
+        return (
+            path.stem
+            if paths.get(path.stem) == path
+            else f"{self.exercise.id}/{name}".replace(".", "/")
+        )
 
     def _read_checks(self) -> list[Check]:
         try:

@@ -4,6 +4,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
+from importlib import util
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
@@ -43,9 +45,12 @@ class Finder:
         self._folder, self._thread = Path.cwd(), threading.current_thread()
         sys.modules.update(self.modules)
         sys.meta_path.insert(0, self)
+        from_file = util.spec_from_file_location
+        util.spec_from_file_location = partial(self._spec_from_file, from_file)
         try:
             yield
         finally:
+            util.spec_from_file_location = from_file
             sys.meta_path.remove(self)
             sys.path[:] = import_path
             self.modules = {n: sys.modules.pop(n) for n in self._found if n in sys.modules}
@@ -70,6 +75,21 @@ class Finder:
             if name in self._packages:
                 spec.submodule_search_locations = []
         return spec
+
+    def _spec_from_file(
+        self, real: Callable[..., Any], name: str, location: Any = None, **more: Any
+    ) -> Any:
+        """A test that loads an exercise by its path gets it as if by its name."""
+        path = Path(location or "")
+        known = [each for each in self._exercises if each.rpartition(".")[2] == path.stem]
+        is_writable = path.resolve().is_relative_to(self._folder)  # where the code can write
+        is_solution = path.resolve().parent.name == "solutions"
+        if not is_writable and not (known and (is_solution or not path.is_file())):
+            return real(name, location, **more)
+        if not known:
+            raise ImportError(f"{path.name} lies in the working folder: import it by its name")
+        self._found.add(known[-1])
+        return ModuleSpec(known[-1], self)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType | None:
         return self._load(self._exercises[spec.name]) if spec.name in self._exercises else None

@@ -106,6 +106,9 @@ SOURCE = {
                 assert double(given) == wanted
             sleep.assert_not_called()
     """,
+    "mocks/spied.py": "def one():\n    return 1\n",
+    "mocks/test_spied.py": "import io, spied\nfrom unittest import mock\n"
+    "@mock.patch('io.StringIO', wraps=io.StringIO)\ndef test_it(spy): assert spied.one()\n",
     "mocks/asking.py": "import time\ndef ask():\n    return input()\n",
     "mocks/test_asking.py": """
         from unittest import mock
@@ -125,6 +128,15 @@ SOURCE = {
     "values/facts.py": "ANSWER = 4217\nnames = sorted('ba')\n",
     "values/tests.py": "import facts\ndef test_answer(): assert facts.ANSWER == 4217\n"
     "def test_names(): assert facts.names == ['a', 'b']\n",
+    # A folder that is named like its module, whose test loads it by its path.
+    "calc/calc.py": "def add(a, b):\n    return a + b\n",
+    "calc/code/test_calc.py": """
+        import importlib.util, pathlib
+        path = pathlib.Path(__file__).parents[1] / "calc.py"
+        spec = importlib.util.spec_from_file_location("work", path)
+        spec.loader.exec_module(work := importlib.util.module_from_spec(spec))
+        def test_add(): assert work.add(1, 2) == 3
+    """,
     "broken/wrong.py": "def one():\n    return 2\n",
     "broken/test_wrong.py": "from wrong import one\ndef test_one(): assert one() == 1\n",
     "broken/idle.py": "def one():\n    return 1\n",
@@ -165,8 +177,8 @@ def score(imported):
 def test_each_layout_gives_its_exercises_and_only_two_run_inside(imported):
     course, told = imported
     assert {name: each.inside for name, each in course.exercises.items()} == {
-        **dict.fromkeys(["bank", "half", "square", "shout", "facts", "asking"], False),
-        **dict.fromkeys(["hw1_main", "hw1_scale", "hw2_main", "hw2_scale"], False),
+        **dict.fromkeys(["bank", "half", "square", "shout", "facts", "asking", "calc"], False),
+        **dict.fromkeys(["spied", "hw1_main", "hw1_scale", "hw2_main", "hw2_scale"], False),
         **dict.fromkeys(["patient", "base"], True),
     }
     assert "patches time.sleep" in told
@@ -212,6 +224,7 @@ def test_lessons_have_hints_and_only_examples_that_pass(imported):
     ("name", "old", "new", "wanted"),
     [
         ("bank", "amount * RATE", "amount", 5),
+        ("calc", "a + b", "a * b", 0),
         ("hw1_main", "sum(", "max(", 0),
         ("square", "side * side", "side + side", 0),
         ("shout", ".upper()", "", 0),

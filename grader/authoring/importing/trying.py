@@ -202,7 +202,9 @@ class Trier:
                 told = (
                     f"its solution passes only there: apart, {name} ends in {how.splitlines()[-1]}"
                 )
-        return shortened(re.sub(rf"{re.escape(str(self._folder))}/", "", told), 600)
+        return shortened(
+            re.sub(rf"{re.escape(str(self._folder))}/|/[^ ']*/grader-\w+/\d+/", "", told), 600
+        )
 
 
 def _stretched(limits: Limits, factor: float) -> Limits:
