@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from grader.authoring.recutting import drifted_stubs
+from grader.authoring.stubs import drifted_stubs
 from grader.course import Course, load_course
 from grader.course.answers import ANSWERS_FILE
 from grader.course.course import MANIFEST, PUBLIC_FOLDERS
@@ -54,9 +54,8 @@ def _refuse_unless_free(folder: Path, course: Course) -> None:
 
 def _leaks(course: Course) -> list[str]:
     """Public files that are links to secret ones, or copies of them."""
-    stubs = {course.stub(name).encode().strip() for name in course.exercises}
-    hidden = (path for path in course.files("solutions") if not _is_shared_data(path, course))
-    secret = {path.read_bytes().strip() for path in hidden} - {b"", *stubs}
+    hidden = (path for path in course.files("solutions") if not _is_public_too(path, course))
+    secret = {path.read_bytes().strip() for path in hidden} - {b""}
     return [
         f"{path} would give away a solution, a suite or the key: move it into solutions/"
         for path in course.files(*PUBLIC_FOLDERS)
@@ -66,7 +65,9 @@ def _leaks(course: Course) -> list[str]:
     ]
 
 
-def _is_shared_data(path: Path, course: Course) -> bool:
-    """A provided data file, of which a suite keeps a copy under the same name."""
-    is_data = path.suffix != ".py" and path.is_relative_to(course.suites)
-    return is_data and any(path.as_posix().endswith(f"/{name}") for name in course.provided)
+def _is_public_too(path: Path, course: Course) -> bool:
+    """A stub, or a suite's own copy of a provided file."""
+    parts = path.relative_to(course.solutions).parts
+    is_copy = any(path.as_posix().endswith(f"/{name}") for name in course.provided)
+    is_test = path.suffix == ".py" and b"def test" in path.read_bytes()
+    return parts[0] == "stubs" or (parts[0] == "suites" and is_copy and not is_test)

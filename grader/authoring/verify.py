@@ -1,13 +1,16 @@
 """`grader course verify`: proves that a course marks as its author means it to."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from grader.authoring.guessing import guessable
 from grader.authoring.proofs import Findings, prove_mistakes, prove_solution, try_mutants
-from grader.authoring.recutting import drifted_stubs
-from grader.course import Course, Quiz
+from grader.authoring.stubs import drifted_stubs
+from grader.course import Course, Question, Quiz
+from grader.course.answers import Answer
+from grader.course.keys import Key
 from grader.course.reading import read_text
 from grader.course.stubs import mark_in, public_names
 from grader.errors import CourseError, GraderError
@@ -19,11 +22,13 @@ from grader.quiz.issuing import prove_questions
 from grader.quiz.own_numbers import SETS
 from grader.quiz.practice import load_practice
 from grader.sandbox.settings import Confinement
-from grader.text import counted
+from grader.text import counted, marks
 
 SOLUTION_SEEDS_FACTOR = 10
 """A solution is one run where the known mistakes are dozens, so it gets more seeds."""
 
+Strategy = Callable[[Question], list[Answer]]
+"""The answers among which a guesser picks at random."""
 Proof = Callable[[Marker, str, Sequence[int]], Findings]
 Task = tuple[Proof, str, Sequence[int]]
 
@@ -129,10 +134,43 @@ def _quiz_verdict(course: Course, quiz: Quiz) -> Verdict:
     course.explanations(quiz)
     problems = [
         f"{course.root / 'quizzes' / quiz.id}.toml: {way}: reword or reorder the options"
-        for way in guessable(quiz, course.key(quiz))
+        for way in _guessable(quiz, course.key(quiz))
     ]
     problems += prove_questions(course, quiz)
     shown = [f"the key fits {counted(len(quiz.questions), 'question')}, and guessing by form fails"]
     if own := [question for question in quiz.questions if question.values]:
         shown.insert(0, f"{counted(len(own), 'formula')} proved on all {SETS:,} sets of numbers")
     return Verdict(quiz.id, shown, problems)
+
+
+def _guessable(quiz: Quiz, key: Key) -> Iterator[str]:
+    """Each way of guessing that gets more than half right, and more than chance makes likely."""
+    questions = [question for question in quiz.questions if question.options]
+    # Of three true-or-false questions, two must share a letter.
+    unavoidable = math.ceil(sum(1 / len(question.options) for question in questions))
+    letters = max((question.letters for question in questions), key=len, default=[])
+    strategies: dict[str, Strategy] = {
+        "the longest option": partial(_by_length, max),
+        "the shortest option": partial(_by_length, min),
+        "every option": lambda question: [question.letters],
+        **{f"option {letter}": partial(_by_letter, letter) for letter in letters},
+    }
+    for name, strategy in strategies.items():
+        right = sum(_chance(strategy(question), key[question.id]) for question in questions)
+        if right > max(len(quiz.questions) / 2, unavoidable):
+            yield f"always picking {name} gets {marks(right)} of {len(quiz.questions)} right"
+
+
+def _by_letter(letter: str, question: Question) -> list[Answer]:
+    return [letter]
+
+
+def _by_length(extreme: Callable[[list[int]], int], question: Question) -> list[Answer]:
+    lengths = [len(option) for option in question.options]
+    return [
+        letter for letter, n in zip(question.letters, lengths, strict=True) if n == extreme(lengths)
+    ]
+
+
+def _chance(picks: list[Answer], key: object) -> float:
+    return sum(key in (pick, [pick]) for pick in picks) / len(picks)

@@ -20,7 +20,7 @@ _DEFAULT = "Default: the one in this folder, or else the bundled one."
 @app.command()
 def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put it.")]) -> None:
     """Make a small course that works, to start from."""
-    from grader.authoring.scaffold import new_course
+    from grader.authoring.new import new_course
 
     course = new_course(folder)
     typer.echo(
@@ -89,10 +89,10 @@ def verify(
 ) -> None:
     """Prove a course: its solutions, stubs, known mistakes and quizzes. Exits 2 on a problem."""
     course = _full_course(folder)
-    from grader.authoring import recutting, verify
+    from grader.authoring import stubs, verify
     from grader.reports.terminal import Line
 
-    for path in recutting.cut_missing_stubs(course):
+    for path in stubs.cut_missing_stubs(course):
         typer.echo(f"Cut the stub {path}.")
     if recut:
         _recut(course, only or list(course.exercises), yes)
@@ -140,13 +140,13 @@ def _full_course(folder: Path | None) -> "Course":
 
 
 def _recut(course: "Course", exercises: list[str], yes: bool) -> None:
-    from grader.authoring import recutting
+    from grader.authoring import stubs
 
     for name in exercises:
-        if name in course.exercises and (diff := recutting.drift(course, name)):
+        if name in course.exercises and (diff := stubs.drift(course, name)):
             typer.echo(printable(diff))
             if yes or (sys.stdin.isatty() and typer.confirm(f"Overwrite exercises/{name}.py?")):
-                recutting.recut(course, name)
+                stubs.recut(course, name)
                 typer.echo(f"Recut exercises/{name}.py.")
             elif not sys.stdin.isatty():
                 typer.echo(f"Kept exercises/{name}.py. To overwrite it unasked, add --yes.")

@@ -46,6 +46,14 @@ def test_a_new_course_passes_with_no_surviving_mutant(course):
     assert "survives" not in told
 
 
+def test_every_failing_check_is_listed(course):
+    edit(course / SUITE, "def test_empty", "def test_a(learner): assert 0\ndef test_empty")
+    edit(course / SUITE, "ValueError):", "KeyError):")
+    told = verify(course, "--no-mutants")[1]
+    assert "test_a: the reference" in told
+    assert "test_empty: the reference" in told
+
+
 def test_new_overwrites_nothing(course):
     edit(course / SOLUTION, "mean", "MINE")
     assert grader("course", "new", course).returncode == 2

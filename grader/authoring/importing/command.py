@@ -19,7 +19,7 @@ from grader.authoring.importing.drafts import (
 from grader.authoring.importing.exercism import exercise_folders, read_track
 from grader.authoring.importing.folders import read_folder
 from grader.authoring.importing.trying import Trier
-from grader.authoring.scaffold import course_id, refuse_unless_new
+from grader.authoring.new import course_id, refuse_unless_new
 from grader.course.course import MANIFEST
 from grader.errors import CourseError, GraderError, UsageError
 from grader.marking.capacity import default_jobs

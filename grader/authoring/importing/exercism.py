@@ -7,7 +7,8 @@ from typing import Any
 
 from grader.authoring.importing.drafts import Draft, Found, title_from
 from grader.authoring.importing.lessons import lesson_from
-from grader.authoring.importing.sources import imports_in, libraries, parse
+from grader.authoring.importing.packages import libraries
+from grader.authoring.importing.sources import imports_in, parse, words_in
 from grader.course.reading import read_text
 from grader.errors import CourseError
 
@@ -72,7 +73,7 @@ def _draft(folder: Path, place: PurePosixPath, title: str) -> Draft:
     module = PurePosixPath(stubs[0]).stem
     draft = Draft(place / stubs[0], module, title, solution, stub, own)
     imported = imports_in(parse(solution, examples[0]))
-    words = set(re.findall(r"\w+", solution + stub))
+    words = words_in(solution + stub)
     for name, content in others.items():
         if not name.endswith(".py"):
             draft.hidden[name] = draft.on_demand[name] = content

@@ -4,14 +4,14 @@ import ast
 import re
 import sys
 from collections import defaultdict
-from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
 from grader.authoring.importing import lessons
+from grader.authoring.importing.cutting import stub_for
 from grader.authoring.importing.drafts import Draft, Found, stub_of, title_from
-from grader.authoring.importing.sources import imports_in, libraries, names_in, paths_in, words_in
-from grader.authoring.importing.stubs import stub_for
+from grader.authoring.importing.packages import libraries, required
+from grader.authoring.importing.sources import imports_in, names_in, paths_in, words_in
 from grader.authoring.importing.tree import (
     File,
     Tree,
@@ -29,12 +29,6 @@ _SUPPORT = r"utils?|utilities|helpers?|common|constants|config|settings|data|fix
 _TEST_SUPPORT = r"tests?|testing|conftest|fakes?|mocks?|oracle|checks?|checker"
 _RESULTS = r"expect\w*|answers?|solutions?|golden|out|outputs?|results?|keys?|ans|correct|secret"
 _TEXTS = r"(?i)(readme|instructions|assignment|task|problem|description|lesson|spec|index)"
-_TOOLS = re.compile(
-    r"(pytest|flake8|jupyter|ipy|nb|sphinx|mkdocs|types[-_]|gradescope|feedforward).*|black|ruff"
-    r"|mypy|pylint|isort|coverage|tox|nose2?|mock|hypothesis|notebook|pip|setuptools|wheel|numpy"
-    r"|pre.commit|pycodestyle|autopep8",
-    re.IGNORECASE,
-)
 
 
 def read_folder(source: Path) -> Found:
@@ -54,11 +48,14 @@ class _Reader:
     def read(self) -> Found:
         tree, found = self._tree, self._found
         self._pair_up([file for file in tree.modules if tree.is_test(file)])
-        required = self._requirements()
+        lists = (tree.text(file) for file in tree.files if file.name == "requirements.txt")
+        packages, missing = required(lists)
+        if missing:
+            found.notes.append(f"In requirements.txt, but not installed: {listed(missing)}.")
         for solution in sorted(self._tests, key=_natural_order):
             try:
                 found.drafts.append(draft := self._draft(solution))
-                draft.packages += required
+                draft.packages += packages
             except (CourseError, OSError) as error:
                 found.left_out[str(solution)] = str(error)
         known = {*self._used, *self._names, *self._tests}
@@ -264,32 +261,6 @@ class _Reader:
         if blocks and ">>>" not in text:
             text = "\n\n".join([text, "## Examples", *blocks])
         draft.lesson = lessons.lesson_from(draft.title, text)
-
-    def _requirements(self) -> list[str]:
-        """The import names of what requirements.txt asks for, without tools and dependencies."""
-        tree = self._tree
-        texts = (tree.text(file) for file in tree.files if file.name == "requirements.txt")
-        asked = {_project(line) for text in texts for line in text.split("\n")} - {""}
-        if not asked:
-            return []
-        provides = defaultdict(list)
-        for module, projects in metadata.packages_distributions().items():
-            for project in projects if module.isidentifier() and module[0] != "_" else ():
-                provides[_project(project)].append(module)
-        needs = (r for name in asked & provides.keys() for r in metadata.requires(name) or ())
-        asked -= {_project(need) for need in needs if "extra ==" not in need}
-        asked = {name for name in asked if not _TOOLS.fullmatch(name)}
-        if missing := sorted(asked - provides.keys()):
-            self._found.notes.append(f"In requirements.txt, but not installed: {listed(missing)}.")
-        return [
-            name if name in provides[name] else min(provides[name])
-            for name in sorted(asked & provides.keys())
-        ]
-
-
-def _project(requirement: str) -> str:
-    found = re.match(r"\s*([A-Za-z0-9][\w.-]*)\s*($|[\[<>=!~;#@(])", requirement)
-    return re.sub(r"[-_.]+", "_", found[1]).lower() if found else ""
 
 
 def _natural_order(file: File) -> str:

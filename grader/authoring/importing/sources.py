@@ -2,10 +2,7 @@
 
 import ast
 import re
-import sys
 import warnings
-from collections.abc import Collection, Iterable
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from grader.errors import CourseError
@@ -58,17 +55,9 @@ def imports_in(tree: ast.AST) -> list[Import]:
                 found.append(Import(name, line=node.lineno))
             case ast.List(elts=words) | ast.Tuple(elts=words):  # python -m name
                 values = [getattr(word, "value", None) for word in words]
-                if "-m" in values[:-1] and type(name := values[values.index("-m") + 1]) is str:
-                    found.append(Import(name, line=node.lineno))
+                if "-m" in values[:-1] and type(run := values[values.index("-m") + 1]) is str:
+                    found.append(Import(run, line=node.lineno))
     return found
-
-
-def libraries(imports: Iterable[Import], local: Collection[str]) -> list[str]:
-    """The installed packages among these that a course must name. Submodules can be slow too."""
-    always = {"numpy", "pytest", "_pytest", "grader", "", *sys.stdlib_module_names, *local}
-    names = {".".join(each.module.split(".")[:2]) for each in imports if not each.level}
-    tops = {name: name.partition(".")[0] for name in names}
-    return sorted(name for name, top in tops.items() if top not in always and find_spec(top))
 
 
 def paths_in(tree: ast.AST) -> set[str]:

@@ -175,14 +175,15 @@ class Tree:
 
 def _walk(source: Path) -> Iterator[Path]:
     for folder, inner, names in os.walk(source):
-        is_course_or_venv = lambda name: any(  # noqa: E731
-            Path(folder, name, sign).exists()  # noqa: B023
-            for sign in ("pyvenv.cfg", "conda-meta", "exercises/course.toml")
-        )
-        inner[:] = [n for n in inner if not (_CLUTTER.fullmatch(n) or is_course_or_venv(n))]
+        inner[:] = [name for name in inner if not _is_clutter(Path(folder, name))]
         for path in (Path(folder, name) for name in names if not name.startswith(".")):
             if path.is_file() and path.resolve().is_relative_to(source):
                 yield path
+
+
+def _is_clutter(folder: Path) -> bool:
+    signs = ("pyvenv.cfg", "conda-meta", "exercises/course.toml")
+    return bool(_CLUTTER.fullmatch(folder.name)) or any((folder / sign).exists() for sign in signs)
 
 
 def _parts(file: File) -> tuple[str, ...]:

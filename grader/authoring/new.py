@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from grader.authoring.recutting import cut_missing_stubs
+from grader.authoring.stubs import cut_missing_stubs
 from grader.course import Course, load_course
 from grader.course.course import MANIFEST
 from grader.errors import UsageError
