@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -43,16 +42,20 @@ class Rank(IntEnum):
     OTHER = 5
 
 
-@dataclass(eq=False)
 class Copy:
     """One file's work on one item."""
 
-    file: File
-    rank: Rank
-    chunks: Sequence[Chunk] = ()
-    names: Sequence[str] = ()
-    """Those that the exercise asks for."""
-    notebook: "Notebook | None" = None
+    def __init__(
+        self,
+        file: File,
+        rank: Rank,
+        chunks: Sequence[Chunk] = (),
+        names: Sequence[str] = (),
+        notebook: "Notebook | None" = None,
+    ) -> None:
+        """`names` are those that the exercise asks for."""
+        self.file, self.rank, self.chunks = file, rank, chunks
+        self.names, self.notebook = names, notebook
 
     @cached_property
     def outline(self) -> Outline:

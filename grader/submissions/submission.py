@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from grader.results import ItemResult
 from grader.sandbox.source import Modules
 from grader.text import listed
+
+if TYPE_CHECKING:
+    from grader.results import ItemResult
 
 
 class Unreadable(Exception):
@@ -28,7 +31,7 @@ class Submission:
     top: str = "."
     """The wrapper folders that were entered. The modules' file names start below them."""
 
-    def notes_on(self, items: Iterable[ItemResult]) -> tuple[str, ...]:
+    def notes_on(self, items: Iterable["ItemResult"]) -> tuple[str, ...]:
         """The notes, once the marks are known. Not a quiz's, whose marks may be withheld."""
         lost = (item.id for item in items if item.kind == "exercise" and item.status != "passed")
         if not (names := listed(name for name in lost if name in self.doubts)):
