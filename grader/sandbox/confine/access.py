@@ -1,6 +1,7 @@
 """Which files a learner's process may reach. Each way to confine enforces the same list."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ OWN_PROC_FILES = ("maps", "status", "stat", "statm", "cgroup")
 
 _GRADER = Path(__file__).resolve().parents[2]
 INSTALL_FOLDERS = ("site-packages", "dist-packages")
+_SYSTEM_LIBRARY = re.compile(r"(/usr)?/(lib64|lib/\w+-linux-gnu)/libc[.-][^/]*")
 _SYSTEM_FILES = """
     /dev/null /dev/zero /dev/random /dev/urandom /etc/ld.so.cache /etc/mime.types /etc/os-release
     /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu /sys/kernel/mm/transparent_hugepage
@@ -64,6 +66,8 @@ def find_access(settings: Settings, importable: set[Path], root: str) -> Access:
         listable = {os.path.realpath(entry) for entry in sys.path if Path(entry) in importable}
     if cache := os.environ.get("MPLCONFIGDIR"):
         roots.add(Path(cache))
+    # Whole, since each rule adds to the cost of every fork.
+    roots.update(Path(f).parent for f in _mapped_files() if _SYSTEM_LIBRARY.fullmatch(f))
     roots = {path.resolve() for path in roots}
     hidden = {_GRADER, Path(root), *(Path(secret).resolve() for secret in settings.secrets)}
     hidden |= {Path(os.__file__).resolve().with_name(name) for name in INSTALL_FOLDERS} - roots

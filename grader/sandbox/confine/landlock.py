@@ -41,14 +41,16 @@ class Landlock(Method):
         self._working = known & _WORKING
         self._shared.allow(access.root, rules=self._working)
         self._shared.allow("/proc", rules=FSAccess.READ_FILE)
-        for path in access.readable:
-            _allow_reading(self._shared, path)
+        _allow(self._shared, {path: _reading(path) for path in access.readable})
         self._shared.allow(*access.listable, rules=FSAccess.READ_DIR)
         self._shared.allow(*access.programs, rules=FSAccess.READ_FILE | FSAccess.EXECUTE)
-        self._on_null = self._working & FSAccess.all_file()
-        self._shared.allow(os.devnull, rules=self._on_null)
-        self._outside = {_top(path, access.root) for path in access.readable}
-        self._pinned: dict[int, list[int]] = {0: _pin([p for p in self._outside if "/proc/" in p])}
+        on_null = self._working & FSAccess.all_file()
+        self._shared.allow(os.devnull, rules=on_null)
+        tops = {_top(path, access.root) for path in access.readable}
+        self._pinned: dict[int, list[int]] = {0: _pin([top for top in tops if "/proc/" in top])}
+        own_files = (f"/proc/self/{name}" for name in OWN_PROC_FILES)
+        self._outside = {path: _reading(path) for path in (*tops, *own_files)}
+        self._outside[os.devnull] = on_null
 
     def adopt(self, pid: int, folder: str) -> None:
         self._pinned[pid] = _pin([f"/proc/{pid}/{name}" for name in OWN_PROC_FILES])
@@ -57,9 +59,7 @@ class Landlock(Method):
         ctypes.set_errno(0)
         own = Ruleset(self._working)
         own.allow(folder)
-        own.allow(os.devnull, rules=self._on_null)
-        for path in (*self._outside, *(f"/proc/self/{name}" for name in OWN_PROC_FILES)):
-            _allow_reading(own, path)
+        _allow(own, self._outside)
         self._shared.apply()
         own.apply()
 
@@ -68,10 +68,14 @@ class Landlock(Method):
             os.close(descriptor)
 
 
-def _allow_reading(ruleset: Ruleset, path: str) -> None:
-    with suppress(FileNotFoundError, PermissionError):
-        is_folder = os.path.isdir(path)  # noqa: PTH112
-        ruleset.allow(path, rules=_READING if is_folder else FSAccess.READ_FILE)
+def _reading(path: str) -> FSAccess:
+    return _READING if os.path.isdir(path) else FSAccess.READ_FILE  # noqa: PTH112
+
+
+def _allow(ruleset: Ruleset, rights_by_path: dict[str, FSAccess]) -> None:
+    for path, rights in rights_by_path.items():
+        with suppress(FileNotFoundError, PermissionError):
+            ruleset.allow(path, rules=rights)
 
 
 def _top(path: str, root: str) -> str:
