@@ -169,7 +169,7 @@ def test_work_beside_the_notebook_is_marked_and_shown_or_the_notebook_has_no_sco
 def test_the_graders_own_failure_stores_nothing(root, book, monkeypatch):
     hand_in(root, "ada", answered(root))
     with monkeypatch.context() as patch:
-        patch.setattr(Marker, "mark_exercise", lambda *arguments, **options: 1 / 0)
+        patch.setattr(Marker, "_mark_items", lambda *arguments, **options: 1 / 0)
         assert autograde()[0] == 3
     assert book.assignment_submissions(NAME) == []
     assert (autograde()[0], grade(book, "ada").score) == (0, 10)
