@@ -16,7 +16,7 @@ _LOCKED_SECONDS = 3.0 if sys.platform == "win32" else 0.0
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path` once it is complete."""
-    if path.exists() and not path.is_file():  # /dev/stdout or a pipe: nothing to replace
+    if _is_stream(path):
         with path.open("wb") as stream:
             yield stream
         return
@@ -38,6 +38,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, or a link such as /dev/stdout. Any other link is replaced, never followed."""
+    if path.is_symlink() and path.parent.resolve().parts[1:2] in (("dev",), ("proc",)):
+        return not path.parent.resolve().is_relative_to("/dev/shm")
+    return path.exists() and not path.is_file()
 
 
 def _replace_when_free(draft: Path, path: Path) -> None:

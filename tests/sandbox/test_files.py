@@ -1,7 +1,8 @@
-"""Saving survives the locks that Windows puts on a file while anyone has it open."""
+"""Saving survives Windows' file locks, and tells a redirected stream from any other link."""
 
 import os
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -42,3 +43,12 @@ def test_a_file_that_stays_locked_is_named_and_left_whole(held, monkeypatch):
         write_atomically(path, "new")
     assert caught.value.filename == str(path)
     assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [("he.py", "old")]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="has no /dev/fd")
+def test_a_stream_that_goes_to_a_file_is_written_and_another_link_is_not_followed(tmp_path):
+    (tmp_path / "link").symlink_to("out")
+    with (tmp_path / "out").open("w") as redirected:
+        write_atomically(Path(f"/dev/fd/{redirected.fileno()}"), "report")
+    write_atomically(tmp_path / "link", "other")
+    assert [(tmp_path / name).read_text() for name in ("out", "link")] == ["report", "other"]
