@@ -277,6 +277,22 @@ def test_an_exercism_exercise_brings_its_stub_text_and_hints(tmp_path):
     assert report["submissions"][0]["score"] == 0
 
 
+def test_packages_are_found_and_a_second_provided_file_of_one_name_is_refused(tmp_path):
+    files = {"requirements.txt": "PyYAML>=6  # for us\npytest\nno-such-thing\n"}
+    for n in (1, 2):
+        files |= {
+            f"hw{n}/rate.txt": str(n),
+            f"hw{n}/pay{n}.py": "import tomlkit\ndef pay():\n    return open('rate.txt').read()\n",
+            f"hw{n}/test_pay{n}.py": f"from pay{n} import *\ndef test_it(): assert pay() == '{n}'",
+        }
+    write_files(tmp_path / "source", files)
+    told = grader("course", "import", "source", "course", cwd=tmp_path).stdout
+    course = load_course(tmp_path / "course")
+    assert (course.manifest.packages, list(course.exercises)) == (["tomlkit", "yaml"], ["pay1"])
+    assert "hw2/pay2.py is left out: it needs another exercises/rate.txt" in told
+    assert "not installed: no_such_thing" in told
+
+
 def test_a_slow_solution_gets_limits_that_fit(tmp_path):
     slow = "import time\ndef wait():\n    time.sleep(8)\n    return 1\n"
     tests = "from slow import wait\ndef test_it(): assert wait()\n"
