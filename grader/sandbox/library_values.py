@@ -211,7 +211,7 @@ def _torch() -> list[ValueType]:
         return tensor
 
     def assign(old: Any, new: Any) -> None:
-        old.detach().copy_(new)
+        old.detach().copy_(new.detach())
         old.requires_grad_(new.requires_grad).grad = new.grad
 
     return [
