@@ -63,6 +63,9 @@ class GraderApp(BaseApp[None]):
     def on_ready(self) -> None:
         self.study.checker.start()  # not before the first frame, which its imports would delay
 
+    def input_arrived(self) -> None:
+        self.study.checker.give_way()
+
     def on_unmount(self) -> None:
         self.study.checker.close()
         self.study.progress.save()

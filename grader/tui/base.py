@@ -45,9 +45,13 @@ class BaseApp(App[Result]):
         if not is_input or (isinstance(event, events.MouseMove) and not self.pending_input):
             await super().on_event(event)
             return
+        self.input_arrived()
         self.pending_input.append(event)
         if len(self.pending_input) == 1:
             self._feeder = asyncio.create_task(self._feed_input())
+
+    def input_arrived(self) -> None:
+        """Called for each key, click and paste."""
 
     async def _feed_input(self) -> None:
         while self.pending_input and self.is_running:

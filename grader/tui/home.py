@@ -24,6 +24,7 @@ from grader.workspace.editing import OpenModule
 from grader.workspace.live import Checked, CheckError, Event, FilesChanged, Idle
 
 _OPENING = {"not_started": "to start", "failed": "to carry on", "passed": "to look back"}
+_LINK = re.compile(r"(?<![\w\]])\[([^][]+)\](?:\[[^][]*\]|\([^()]*\))")
 _MOST_SOURCE = 8000
 
 
@@ -246,4 +247,5 @@ class Home(StudyScreen):
 def _opening(lesson: str) -> str:
     """The whole sentences of a lesson's first paragraph, without Markdown's marks."""
     paragraph = re.search(r"^\w(?:.|\n(?=\w))*[.?!](?=\s)", lesson, re.MULTILINE)
-    return " ".join(re.sub(r"\*\*|`", "", paragraph[0]).split()) if paragraph else ""
+    text = _LINK.sub(r"\1", paragraph[0]) if paragraph else ""
+    return " ".join(re.sub(r"\*\*|`", "", text).split())

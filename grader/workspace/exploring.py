@@ -52,6 +52,8 @@ class Trace:
     steps: list[Step]
     sources: dict[str, str]
     note: str = ""
+    is_whole_file: bool = False
+    """Whether the file ran as a script, for want of a call to follow."""
 
     def changed(self, index: int) -> set[str]:
         """The variables that this step made or changed."""
@@ -121,6 +123,7 @@ def trace(open_session: Opener, call: FailingCall) -> Trace:
         if call.source:
             recorded.steps = follow(call.setup, call.source) or follow([], "\n".join(call.setup))
         if not recorded.steps:
+            recorded.is_whole_file = not call.argv
             reply = _request_script(session, "trace script", call.argv, call.stdin)
             recorded.steps = _read_steps(reply, recorded.sources)
 

@@ -1,6 +1,7 @@
 """Keeps a workspace's results up to date, on a warm engine in a thread of its own."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from grader.remote.failure import Failure
     from grader.remote.session import Session
     from grader.submissions import Submission
+
+_GIVE_WAY_SECONDS = 0.4
 
 Job = Callable[[Callable[[str], "Session"]], object]
 """Calls the learner's functions. It is given a way to open a session on an exercise."""
@@ -120,6 +123,7 @@ class LiveChecker:
         self._requests: deque[Request] = deque()
         self._kept_open = ExitStack()
         """Ends the sessions that requests still hold when the checker closes."""
+        self._quiet_until = 0.0
         self._wake, self._stop = threading.Event(), threading.Event()
         self._threads = [
             threading.Thread(target=job, daemon=True) for job in (self._work, self._watch)
@@ -141,6 +145,10 @@ class LiveChecker:
         """From now on, check this one first."""
         self._order = sorted(self._order, key=lambda name: name != exercise)
         self._wake.set()
+
+    def give_way(self) -> None:
+        """Put off all checks but the preferred one for a moment, since they slow the screen."""
+        self._quiet_until = time.monotonic() + _GIVE_WAY_SECONDS
 
     def recheck(self, exercise: str) -> None:
         self._checked.pop(exercise, None)
@@ -239,6 +247,9 @@ class LiveChecker:
         sources = submission.unreadable or within_reach(submission.modules, exercise)
         if self._checked.get(exercise) == sources:
             return
+        while exercise != self._order[0] and (pause := self._quiet_until - time.monotonic()) > 0:
+            self._wake.wait(pause)
+            interrupt()
         self._checked.pop(exercise, None)
         self._listener(Checking(exercise))
 

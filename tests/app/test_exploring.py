@@ -27,6 +27,10 @@ JAR = """class Jar:
     def __init__(self, sweets):
         self.sweets = sweets
 
+    @classmethod
+    def small(cls):
+        return cls(3)
+
     def add(self, more):
         self.sweets += more
 
@@ -37,7 +41,7 @@ JAR = """class Jar:
 JAR_TEST = """from double import Jar
 
 def test_pouring():
-    jar, other = Jar(100), Jar(3)
+    jar, other = Jar(100), Jar.small()
     jar.add(7)
     other.add(5)
     assert jar.with_others([other, Jar(1000)]) == 1115

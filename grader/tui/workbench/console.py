@@ -142,7 +142,7 @@ class PromptScreen(ConsoleScreen):
         call = self._call
         self._pane.border_title = "Python"
         loaded = f"exercises/{self.exercise.id}.py is loaded"
-        loaded += f", and so are {listed(call.names, 20)}." if call.names else "."
+        loaded += f", with {listed(call.names, 20)}." if call.names else "."
         self.entries += [look.text(loaded, look.MUTED), *map(_echo, call.setup)]
         self._show_sign()
         self._run("")

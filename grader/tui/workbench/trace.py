@@ -98,6 +98,8 @@ class TraceScreen(StudyScreen):
         self._code.update(self._listing(step))
         pane.border_title = f"After line {step.line}"
         is_last, rows = self._index + 1 == len(recorded.steps), []
+        if recorded.is_whole_file and not self._index:
+            rows.append(look.text("No call was recorded, so this traces your file.", look.WARN))
         if step.outcome:
             colour = look.GOOD if step.outcome.startswith(("returns", "yields")) else look.BAD
             rows.append(look.text(step.outcome, f"bold {colour}"))
