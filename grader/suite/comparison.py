@@ -91,6 +91,8 @@ def wrong_entries(got: Any, expected: Any, tolerance: float = 1e-5) -> Any:
 
 def wrong_kind(got: Any, expected: str) -> Difference:
     advice = RETURNED_NONE if got is None else ""
+    if remote_of(got) and any(word in kind_of(got) for word in ("function", "method", "ufunc")):
+        advice = "A function stands where its result should: call it, with `(…)`."
     return Difference(f"should be {expected}, but is {kind_of(got)}", advice)
 
 
@@ -121,6 +123,10 @@ def shape_difference(got: Any, array: NDArray[Any] | None, shape: tuple[int, ...
         advice = "Rows and columns are swapped: the shape is the transpose of the right one."
     elif array.ndim < len(shape) and array.shape == tuple(n for n in shape if n != 1):
         advice = "An axis of length 1 is lost: keep it (no squeeze, ravel or flatten)."
+    elif array.ndim > len(shape) and array.squeeze().shape == tuple(n for n in shape if n != 1):
+        advice = "There is an extra axis of length 1, as from one pair of brackets too many."
+    elif array.size == 0:
+        advice = "The result is empty, as when a slice or a mask selects nothing."
     return Difference(f"should have shape {shape}, but has shape {array.shape}", advice)
 
 
@@ -272,10 +278,9 @@ def _advice_on_values(got: NDArray[Any], expected: NDArray[Any]) -> str:
 
 
 def _is_clipped(got: NDArray[Any], expected: NDArray[Any]) -> bool:
-    """Right but for both its ends, or for several entries that are held at one limit."""
+    """Right but for both its ends, which fall just short."""
     low, high = got.min(), got.max()
-    if low == high or not np.allclose(got, expected.clip(low, high), rtol=1e-7, atol=1e-9):
-        return False
-    wrong = wrong_entries(got, expected)
     is_slight = np.abs(got - expected).max() < 1e-3 * (high - low)
-    return bool(wrong.sum() > 1 and (is_slight or wrong.mean() <= 0.5))
+    is_inside = expected.min() < low and high < expected.max()
+    clipped = expected.clip(low, high)
+    return bool(is_slight and is_inside and np.allclose(got, clipped, rtol=1e-7, atol=1e-9))

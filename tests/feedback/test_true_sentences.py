@@ -91,7 +91,11 @@ def test_wrong_arithmetic_fails_no_check_that_speaks_of_changed_arguments(marker
         ("activations", SIGMOID, "return 1 / (1 + np.exp(-z.clip(-11, 11)))", "clipped"),
         ("he", "np.sqrt(2 / n_in)", "0.3", "should depend on the arguments"),
         ("he", "np.sqrt(2 / n_in)", "np.sqrt(1.55 / n_in)", "too small by one factor"),
-        ("he", "def he_init", "def he_int", "yours is called `he_int`"),
+        ("he", "def he_init", "def he_initialize", "yours is called `he_initialize`"),
+        ("activations", "np.tanh(z)", "np.tanh", "call it"),
+        ("layer", "np.matmul(W, a) + b", "np.array([W @ a + b])", "extra axis"),
+        ("shapes", ', "z": (n_out, batch_size)', "", 'The key "z" is never set'),
+        ("shapes", "return shapes", "return shapes[-1]", "Only the last item"),
     ],
 )
 def test_slips_are_explained(marker, exercise, old, new, says):
@@ -102,6 +106,11 @@ def test_slips_are_explained(marker, exercise, old, new, says):
 
 def test_a_result_that_holds_the_learners_objects_is_still_marked(marker):
     assert failures(marker, dead_neurons=changed("dead_neurons", ".tolist()", ".tolist"))
+
+
+def test_a_shape_that_fits_a_known_mistake_only_for_one_example_is_not_named(marker):
+    source = changed("mixed_layer", "return a\n", "return a.reshape(1, -1)\n")
+    assert "a row for each example" not in " ".join(told(marker, mixed_layer=source))
 
 
 def test_a_module_that_a_parameter_hides(marker):

@@ -39,7 +39,7 @@ def name_known_mistakes(evidence: Evidence, failures: Failures) -> dict[Check, A
 def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
     """The failures that a mistake explains; none, and quickly, unless `wanted` is among them."""
     same: list[tuple[Check, Failure]] = []
-    different = 0
+    different, is_contradicted = 0, False
     raised = outcomes[wanted]
     place = raised.frames[-1:] if raised and raised.raised else None
     # Most mistakes are ruled out by a check that they have run already, or else by `wanted`.
@@ -55,10 +55,14 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
             return []  # many bugs raise one exception, so only a match in every check counts
         elif theirs:
             different += 1
-    # A second mistake can hide the first in many checks. The rest then count only where the
-    # agreement can't be chance, as it could be for a False, a shape or an exception.
-    agrees = different == 0 or len(same) >= max(3, 2 * different)
-    return [check for check, mine in same if agrees or _is_distinctive(mine)]
+            is_contradicted |= bool(mine and mine.case == theirs.case and not mine.raised)
+    # A second mistake can hide the first in some checks. But where most disagree, or another
+    # result comes from the very same call, the agreement may be chance: all the more for a False,
+    # a shape or an exception.
+    if different == 0 or (not is_contradicted and len(same) >= max(3, 2 * different)):
+        return [check for check, _ in same]
+    is_likely = len(same) >= different * (2 if is_contradicted else 1)
+    return [check for check, mine in same if is_likely and _is_distinctive(mine)]
 
 
 def _same_failure(mine: Failure, theirs: Failure) -> bool:

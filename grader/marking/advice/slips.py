@@ -6,9 +6,18 @@ from collections.abc import Collection, Iterator
 from grader.marking.advice.evidence import Advice, Evidence, Failures
 from grader.marking.checks import Check
 from grader.sandbox.facts.nothing import can_end_without_return, origin_of_none
-from grader.sandbox.facts.scene import FUNCTIONS, Scene, name_called, nearest, parsed, within
+from grader.sandbox.facts.scene import (
+    FUNCTIONS,
+    Scene,
+    bindings,
+    name_called,
+    nearest,
+    parsed,
+    within,
+)
 from grader.suite.comparison import RETURNED_NONE
 
+_ONCE = {"zip", "map", "filter", "enumerate", "reversed"}
 _GIVE_A_COPY = {"upper", "lower", "strip", "lstrip", "rstrip", "title", "capitalize", "sorted"}
 
 
@@ -73,20 +82,43 @@ def _where_is(name: str, evidence: Evidence) -> str | None:
             if any(isinstance(node, kinds) and node.name == name for node in outer.body):
                 return f"`{name}` is defined inside `{outer.name}`: move it to the left margin."
         wanted = evidence.course.names[evidence.program.name]
-        if near := nearest(name, (each for each in at_top if each not in wanted)):
+        others = [each for each in at_top if each not in wanted]
+        longer = (each for each in others if each.startswith(name) and len(name) > 3)
+        if near := nearest(name, others) or next(longer, None):
             return f"The checks call `{name}`, but yours is called `{near}`."
     return None
 
 
 def _slips_in(name: str, tree: ast.Module, text: str) -> Iterator[str]:
     functions = {node.name: node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)}
-    reached = [name] if name in functions else []
+    is_class = any(isinstance(node, ast.ClassDef) for node in tree.body)
+    reached = [each for each in (name, "__init__" if is_class else "") if each in functions]
     for each in reached:  # grows by the functions that these call
         for node in ast.walk(functions[each]):
             if (called := name_called(node)) in functions and called not in reached:
                 reached.append(called)
             if isinstance(node, ast.stmt | ast.expr) and (says := _slip(node, text, functions)):
                 yield f"In line {node.lineno}, {says}"
+        yield from _kept_or_used_up(functions[each], tree)
+
+
+def _kept_or_used_up(function: ast.AST, tree: ast.Module) -> Iterator[str]:
+    nodes = list(within(function))
+    for node in nodes:
+        match node:
+            case ast.Attribute(value=ast.Name(id=name), attr="append"):
+                is_emptied = f"{name}.clear" in ast.unparse(tree)
+                if bindings(tree, name) and not (bindings(function, name) or is_emptied):
+                    yield f"`{name}` is made outside the function, so it grows with every call."
+            case ast.Assign(targets=[ast.Name(id=name)], value=made) if name_called(made) in _ONCE:
+                loops = [n.iter for n in nodes if isinstance(n, ast.For | ast.comprehension)]
+                uses = sum(isinstance(n, ast.Name) and n.id == name for n in loops)
+                if (
+                    uses > 1
+                    and len(bindings(function, name)) == 1
+                    and ast.If not in map(type, nodes)
+                ):
+                    yield f"`{name}` is used up by its first loop: make a `list(…)` of it."
 
 
 def _slip(node: ast.AST, text: str, own: Collection[str]) -> str | None:

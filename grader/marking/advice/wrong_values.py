@@ -9,22 +9,29 @@ import numpy as np
 
 from grader.marking.advice.evidence import Advice, Evidence, Failures
 from grader.marking.checks import Check
+from grader.remote.display import show
 from grader.remote.failure import Failure
 from grader.remote.standins import remote_of
-from grader.suite.comparison import as_array
+from grader.suite.comparison import as_array, difference
 
 _MOST_ITEMS = 1000
 _SAME_VARIANCE = 0.12
 
 
 def relate_values(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
-    found = {check: _relation(*why.values) for check, why in failures.items() if why.values}
-    return {check: Advice(says) for check, says in found.items() if says}
+    """Only what holds for every failure of a function: a single one may be so by chance."""
+    by_function: dict[str, dict[Check, str]] = {}
+    for check, why in evidence.attempt.failures.items():
+        is_plain = check in failures and why.values and not _holds_object(why.values)
+        says = _relation(*why.values) if why.values and is_plain else ""
+        by_function.setdefault(why.call.origin.name if why.call else "", {})[check] = says
+    agreed = (found for found in by_function.values() if len({*found.values()}) == 1)
+    return {check: Advice(says) for found in agreed for check, says in found.items() if says}
 
 
 def _relation(got: Any, expected: Any) -> str:
-    if _holds_object(got) or _holds_object(expected):
-        return ""
+    if says := _of_parts(got, expected):
+        return says
     if type(got) is str:
         return _of_text(got, expected)
     if type(expected) is str and type(got) in (int, float, bool) and str(got) == expected:
@@ -45,16 +52,52 @@ def _relation(got: Any, expected: Any) -> str:
     ):
         return "The result holds a None, as when a function that it uses ends without `return`."
     mine, theirs = as_array(got), as_array(expected)
+    if mine is None and type(got) in (list, tuple) and type(expected) in (list, tuple):
+        parts = zip(got, expected, strict=True) if len(got) == len(expected) else ()
+        return next((_relation(*pair) for pair in parts if difference(*pair)), "")
     if mine is None or theirs is None or mine.shape != theirs.shape:
         return ""
+    if mine.ndim and mine.dtype.kind in "iu" and theirs.dtype.kind == "f" and (theirs % 1).any():
+        return "The result is an array of integers, which can't hold the fractions that it needs."
     with np.errstate(all="ignore"):
         return _of_numbers(mine.astype(complex).real, theirs.astype(complex).real)
+
+
+def _of_parts(got: Any, expected: Any) -> str:
+    """Where the parts that are there are right."""
+    if type(got) is type(expected) is dict:
+        if got.keys() < expected.keys() and got:
+            return f"The key {show(next(k for k in expected if k not in got))} is never set."
+        missing, extra = expected.keys() - got.keys(), got.keys() - expected.keys()
+        if len(missing) == len(extra) == 1:
+            return f"The key {show(extra.pop())} should be {show(missing.pop())}."
+        pairs = [(got[key], expected[key]) for key in expected if key in got]
+        return next(filter(None, (_of_parts(*pair) for pair in pairs)), "")
+    if type(expected) not in (list, tuple) or not 1 < len(expected) <= _MOST_ITEMS:
+        return ""
+    ends = (("first", 0, slice(1, None)), ("last", -1, slice(-1)))
+    if type(got) not in (list, tuple):
+        only = [end for end, at, _ in ends if not difference(got, expected[at])]
+        is_rich = type(got) in (dict, np.ndarray)
+        return f"Only the {only[0]} item comes back, not all." if len(only) == 1 and is_rich else ""
+    if len(got) == len(expected):
+        if len(got) == 2 and difference(got, expected) and not difference(got[::-1], expected):
+            return "The two parts of a pair are right, but swapped."
+        return next(filter(None, map(_of_parts, got, expected)), "")
+    short = [end for end, _, rest in ends if not difference(got, expected[rest])]
+    extra = [end for end, _, rest in ends if not difference(got[rest], expected)]
+    if len(short) == 1:
+        return f"The {short[0]} item is left out, and the others are right."
+    return (
+        f"The {extra[0]} item is one too many, and the others are right." if len(extra) == 1 else ""
+    )
 
 
 def _holds_object(value: Any) -> bool:
     """One of the learner's, whose process is gone by now."""
     items = value.flat if type(value) is np.ndarray and value.dtype == object else ()
     items = value if type(value) in (list, tuple) else items
+    items = value.values() if type(value) is dict else items
     return bool(remote_of(value)) or any(map(_holds_object, items))
 
 
@@ -89,9 +132,12 @@ def _of_numbers(got: Any, expected: Any) -> str:
 
 
 def relate_variances(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
-    """From checks that want variances far apart."""
+    """From all the checks that found a wrong variance."""
     found = dict(_variances(evidence.attempt.failures))
     logs = [(math.log(got), math.log(wanted)) for got, wanted in found.values()]
+    if logs and all(abs(got - 2 * wanted) < _SAME_VARIANCE for got, wanted in logs):
+        says = "The variance is the square of the right one, as when it is given as the deviation."
+        return dict.fromkeys(found, Advice(says))
     if len(logs) < 2 or np.ptp([wanted for _, wanted in logs]) < 1:
         return {}
     if np.ptp([got for got, _ in logs]) < _SAME_VARIANCE:

@@ -114,7 +114,7 @@ def wrong_container(scene: Scene) -> str | None:
     if found := scene.said(r"'([\w.]+)' object is not subscriptable"):
         what = kind_named(found[1])
         if what == "a function":
-            return f"{whole} is a function: call it with round brackets, not square ones."
+            return f"{whole} is a function, so it has no items: a call needs round brackets."
         if found[1] in ("zip", "map", "filter", "generator", "set") or found[1][:5] == "dict_":
             return f"{whole} is {what}, which has no positions: make a `list(…)` of it first."
         return f"{whole} is {what}, so it has no items to index."
@@ -133,7 +133,9 @@ def wrong_container(scene: Scene) -> str | None:
             "a string": ": only a dict has keys",
             "a tuple": ": write `[i][j]`, not `[i, j]`",
         }
-        return f"{says}{hints.get(given, '')}."
+        first = scene.values[0][:1] if is_a(scene.values[0], list, tuple) else ()
+        is_apt = given != "a tuple" or any(is_a(item, list, tuple) for item in first)
+        return f"{says}{hints.get(given, '') if is_apt else ''}."
     return None
 
 

@@ -72,7 +72,7 @@ def undefined_name(scene: Scene) -> str | None:
     for other in ast.walk(scene.tree):
         if isinstance(other, FUNCTIONS) and other is not function and bindings(other, name):
             return f"`{name}` exists only inside `{other.name}`: it can't be used out here."
-    says = f"`{name}` is never given a value: define it first, or use a name that you have"
+    says = f"`{name}` is never given a value: define or import it, or use a name that you have"
     given = ", ".join(f"`{each.arg}`" for each in function.args.args[:8]) if function else ""
     return f"{says} ({given})." if given else f"{says}."
 
@@ -97,7 +97,11 @@ def _near_name(scene: Scene) -> str | None:
     known = {**frame.f_globals, **unseen, **frame.f_locals}
     match scene.parent:
         case ast.Attribute(attr=attr):
-            known = {n: v for n, v in known.items() if v is UNKNOWN or attr in attributes(v)}
+            known = {
+                n: v
+                for n, v in known.items()
+                if v is UNKNOWN or n == "self" or attr in attributes(v)
+            }
         case ast.Call(func=scene.node):
             known = {n: v for n, v in (frame.f_builtins | known).items() if callable(v)}
         case ast.ExceptHandler() | ast.Raise() | ast.ClassDef():
@@ -237,6 +241,8 @@ def _missing_from_object(scene: Scene, owner: Any, name: str) -> str:
     if any(isinstance(each, FUNCTIONS) for each in scene.definitions(name)):
         return f"{says}: `def {name}` is not directly inside that class. Check its indentation."
     own = [key for key in has if not str(key).startswith("__")]
+    if scene.function and name in [each.arg for each in scene.function.args.args]:
+        return f"{says}: `{name}` is a parameter here, and is not stored on the object."
     for method in methods:
         if bindings(method, name) and not (method.name != "__init__" and nearest(name, own)):
             return f"{says}: in `{method.name}` it is a plain variable. Store it as `self.{name}`."

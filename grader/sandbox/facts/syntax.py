@@ -6,6 +6,7 @@ from grader.sandbox.facts.scene import Scene
 
 _BY_LINE = {
     r"^else\s+if\b|^(elseif|elsif)\b": "`else if` is written `elif` in Python.",
+    r'[{,]\s*""\s*=[^=]': "In a dict, a key is followed by `:`, not by `=`.",
     r"&&": "`&&` is written `and` in Python.",
     r"\|\|": "`||` is written `or` in Python.",
     r"\w(\+\+|--)\s*;?$": "Python has no `++` or `--`: write `+= 1` or `-= 1`.",
