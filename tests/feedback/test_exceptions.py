@@ -95,6 +95,7 @@ CAUSES = {
     "def g(x): return g(x)\ng(1)": "always calls itself",
     "return n / len([])": "`len([])` is 0",
     "return int(name)": "not a number",
+    "return name.split(n)": "`split` is given a whole number",
     "return max([])": "handle the empty case",
     "return B @ A": "as many columns on the left as rows on the right",
     "return A * B": "the matrix product is `@`",

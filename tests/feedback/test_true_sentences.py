@@ -95,7 +95,7 @@ def test_wrong_arithmetic_fails_no_check_that_speaks_of_changed_arguments(marker
         ("activations", "np.tanh(z)", "np.tanh", "call it"),
         ("layer", "np.matmul(W, a) + b", "np.array([W @ a + b])", "extra axis"),
         ("shapes", ', "z": (n_out, batch_size)', "", 'The key "z" is never set'),
-        ("shapes", "return shapes", "return shapes[-1]", "Only the last item"),
+        ("shapes", "return shapes", "return shapes[-1]", "One item comes back"),
     ],
 )
 def test_slips_are_explained(marker, exercise, old, new, says):
@@ -111,6 +111,11 @@ def test_a_result_that_holds_the_learners_objects_is_still_marked(marker):
 def test_a_shape_that_fits_a_known_mistake_only_for_one_example_is_not_named(marker):
     source = changed("mixed_layer", "return a\n", "return a.reshape(1, -1)\n")
     assert "a row for each example" not in " ".join(told(marker, mixed_layer=source))
+
+
+def test_a_wrong_true_is_not_pieced_together_from_known_mistakes(marker):
+    source = changed("topology", "layer_of[i] <= layer_of[j]", "False")
+    assert not told(marker, topology=source)
 
 
 def test_a_module_that_a_parameter_hides(marker):

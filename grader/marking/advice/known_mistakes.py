@@ -40,8 +40,8 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
     """The failures that a mistake explains; none, and quickly, unless `wanted` is among them."""
     same: list[tuple[Check, Failure]] = []
     different, is_contradicted = 0, False
-    raised = outcomes[wanted]
-    place = raised.frames[-1:] if raised and raised.raised else None
+    first = outcomes[wanted]
+    place = first.frames[-1:] if first and first.raised else None
     # Most mistakes are ruled out by a check that they have run already, or else by `wanted`.
     for check in sorted(outcomes, key=lambda c: (c not in trial.outcomes, c is not wanted)):
         mine, theirs = outcomes[check], trial.outcome(check)
@@ -53,6 +53,8 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
             return []
         elif place is not None and (theirs or (mine and mine.frames[-1:] == place != ())):
             return []  # many bugs raise one exception, so only a match in every check counts
+        elif _is_same_question(mine, first):
+            return []  # a wrong True or False is the same whatever its cause
         elif theirs:
             different += 1
             is_contradicted |= bool(mine and mine.case == theirs.case and not mine.raised)
@@ -82,6 +84,13 @@ def _same_failure(mine: Failure, theirs: Failure) -> bool:
             return not difference(mine.symptom, theirs.symptom)
     except Failure:  # an object, whose process is gone
         return False
+
+
+def _is_same_question(one: Failure | None, other: Failure | None) -> bool:
+    """Whether both are a wrong True or False from one function."""
+    calls = [failure.call for failure in (one, other) if failure and failure.call]
+    asked = [call.origin.name for call in calls if type(call.result) in (bool, np.bool_)]
+    return len(asked) == 2 and asked[0] == asked[1]
 
 
 def _outline(raised: Raised) -> tuple[str, str]:

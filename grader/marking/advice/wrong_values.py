@@ -68,24 +68,23 @@ def _of_parts(got: Any, expected: Any) -> str:
     if type(got) is type(expected) is dict:
         if got.keys() < expected.keys() and got:
             return f"The key {show(next(k for k in expected if k not in got))} is never set."
-        missing, extra = expected.keys() - got.keys(), got.keys() - expected.keys()
-        if len(missing) == len(extra) == 1:
-            return f"The key {show(extra.pop())} should be {show(missing.pop())}."
+        missing, unknown = expected.keys() - got.keys(), got.keys() - expected.keys()
+        if len(missing) == len(unknown) == 1:
+            return f"The key {show(unknown.pop())} should be {show(missing.pop())}."
         pairs = [(got[key], expected[key]) for key in expected if key in got]
         return next(filter(None, (_of_parts(*pair) for pair in pairs)), "")
-    if type(expected) not in (list, tuple) or not 1 < len(expected) <= _MOST_ITEMS:
+    if type(expected) not in (list, tuple) or not 0 < len(expected) <= _MOST_ITEMS:
         return ""
-    ends = (("first", 0, slice(1, None)), ("last", -1, slice(-1)))
+    ends = (("first", slice(1, None)), ("last", slice(-1)))
     if type(got) not in (list, tuple):
-        only = [end for end, at, _ in ends if not difference(got, expected[at])]
-        is_rich = type(got) in (dict, np.ndarray)
-        return f"Only the {only[0]} item comes back, not all." if len(only) == 1 and is_rich else ""
+        is_item = type(got) in (dict, np.ndarray) and not all(difference(got, e) for e in expected)
+        return "One item comes back by itself, in place of all of them." if is_item else ""
     if len(got) == len(expected):
         if len(got) == 2 and difference(got, expected) and not difference(got[::-1], expected):
             return "The two parts of a pair are right, but swapped."
         return next(filter(None, map(_of_parts, got, expected)), "")
-    short = [end for end, _, rest in ends if not difference(got, expected[rest])]
-    extra = [end for end, _, rest in ends if not difference(got[rest], expected)]
+    short = [end for end, rest in ends if not difference(got, expected[rest])]
+    extra = [end for end, rest in ends if not difference(got[rest], expected)]
     if len(short) == 1:
         return f"The {short[0]} item is left out, and the others are right."
     return (
@@ -95,7 +94,7 @@ def _of_parts(got: Any, expected: Any) -> str:
 
 def _holds_object(value: Any) -> bool:
     """One of the learner's, whose process is gone by now."""
-    items = value.flat if type(value) is np.ndarray and value.dtype == object else ()
+    items: Any = value.flat if type(value) is np.ndarray and value.dtype == object else ()
     items = value if type(value) in (list, tuple) else items
     items = value.values() if type(value) is dict else items
     return bool(remote_of(value)) or any(map(_holds_object, items))

@@ -48,11 +48,8 @@ def mixed_types(scene: Scene) -> str | None:
         return f"{what} is {kind_named(found[1])}, which has no length."
     if found := scene.said(r"'(.+)' object cannot be interpreted as an integer"):
         return _not_whole(scene, kind_named(found[1]))
-    if (
-        found := scene.said(r"(?:must be|should be|expected) (.+), not '?([\w.]+)'?$")
-        and scene.called
-        and scene.is_direct
-    ):
+    found = scene.said(r"(?:must be|should be|expected) (.+), not '?([\w.]+)'?$")
+    if found and scene.called and scene.is_direct:
         return f"`{scene.called}` is given {kind_named(found[2])}, which it can't take."
     return None
 
@@ -81,7 +78,7 @@ def _not_whole(scene: Scene, what: str) -> str:
         return f"{says}: `/` gives a float, and `//` does not."
     if what == "a string":
         return f"{says}: convert it with `int(…)`."
-    if scene.called == "range" and what in ("a list", "a tuple"):
+    if scene.called == "range" and what == "a list":
         return f"{says}: for its positions, use `range(len(…))`."
     if scene.called in ("rand", "randn") and what == "a tuple":
         return f"{says}: here the shape takes no brackets of its own."
