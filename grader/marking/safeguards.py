@@ -36,8 +36,10 @@ def keeping_to_folder(session: Session, suites: str, reference: Precedent | None
     folder = f"{session.sandbox.folder.path}{os.sep}"
 
     def check(given: Any, is_read: bool) -> None:
+        if not _is_for_a_test(suites):
+            return
         path = os.path.realpath(os.fsdecode(given))
-        if f"{path}{os.sep}".startswith(folder) or not _is_for_a_test(suites):
+        if f"{path}{os.sep}".startswith(folder):
             return
         if is_read and path.startswith(_SYSTEM) and not path.startswith((_GRADER, suites)):
             return

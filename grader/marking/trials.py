@@ -227,7 +227,16 @@ def may_keep_state(source: str) -> bool:
                 return True
             case ast.Attribute(value=ast.Name(id=name), ctx=ast.Store()) if name in defined:
                 return True
-    return not all(map(_holds_nothing, tree.body))
+    return not all(_holds_nothing(each) or _names_a_constant(each) for each in tree.body)
+
+
+def _names_a_constant(statement: ast.stmt) -> bool:
+    """At the top of a module, where only `global` could change it."""
+    kinds = ast.Constant, ast.Tuple, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load
+    match statement:
+        case ast.Assign(targets=[ast.Name()], value=value):
+            return all(isinstance(node, kinds) for node in ast.walk(value))
+    return False
 
 
 def _holds_nothing(statement: ast.stmt) -> bool:

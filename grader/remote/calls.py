@@ -29,6 +29,8 @@ class Origin:
     assigned: dict[str, Any] = field(default_factory=dict)
     history: list["Call"] = field(default_factory=list)
     """The calls of that object's methods."""
+    prefix: str = ""
+    """For a member of a class, as in `Zipper.from_tree`, the class and a dot."""
 
 
 @dataclass(eq=False)

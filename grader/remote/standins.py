@@ -200,6 +200,8 @@ def attribute(owner: Any, name: str) -> Any:
     origin = Origin(name, own.made_by, partial(_member, own, name))
     if own.made_by:
         origin.assigned, origin.history = own.assigned, own.history
+    elif own.name:
+        origin.prefix = f"{own.prefix}{own.name}."
     if remote.kind and name in remote.kind.methods and name not in own.assigned:
         method = Remote(peer, (*remote.reference, name), None, remote.rules, origin=origin)
         return peer.stand_in(method)

@@ -89,7 +89,7 @@ def _with_owner(call: Call, links: int) -> tuple[str, dict[str, str]]:
 
 def _alone(call: Call, links: int) -> tuple[str, dict[str, str]]:
     arguments, named = _arguments(call, links)
-    return call.origin.name + ("" if call.is_read else f"({arguments})"), named
+    return call.origin.prefix + call.origin.name + ("" if call.is_read else f"({arguments})"), named
 
 
 def _arguments(call: Call, links: int) -> tuple[str, dict[str, str]]:

@@ -59,9 +59,7 @@ class _Writer:
 
     def _path(self, origin: Origin, until: Call | None = None, label: str = "obj") -> str:
         if not (maker := origin.made_by):
-            qualified = str(getattr(origin.counterpart(), "__qualname__", ""))
-            is_in_class = qualified.endswith(f".{origin.name}") and "<" not in qualified
-            return qualified if is_in_class else origin.name
+            return origin.prefix + origin.name
         if maker not in self._objects:
             made = self.call(maker)
             name = self._objects[maker] = self._fresh(label)

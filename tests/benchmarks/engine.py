@@ -44,8 +44,8 @@ def run_class(scratch, learners, rounds=3):
     return folders, timing
 
 
-def checks_alone(folders, *options):
-    command = [sys.executable, ROOT / "tests" / "benchmarks" / "checks_alone.py", *options]
+def checks_alone(folders):
+    command = [sys.executable, ROOT / "tests" / "benchmarks" / "checks_alone.py"]
     shares = [[*command, *folders[core::CORES]] for core in range(CORES)]
     return median(lambda: timed_on_all_cores(shares, codes=[0]), 3)
 
@@ -57,8 +57,6 @@ def main(scratch):
     each = timed_on_all_cores([pytest_command(folder) for folder in folders])
     report(work, ours, "a pytest process each", each, "8× faster")
     report(work, ours, "the checks alone", checks_alone(folders), "at most 4× its time")
-    least = checks_alone(folders, "--fork")
-    report("the checks alone, a fork an exercise", least, "a pytest process each", each, "none")
 
     # Each of these submissions is timed by itself, and a quarter of them are wrong.
     learners = list(make_class(24, seed=1))
@@ -71,4 +69,4 @@ def main(scratch):
     for kind, some in (("any", pairs), ("right", right), ("wrong", wrong)):
         ours, theirs = map(mean, zip(*some, strict=True))
         work = f"grader run, one submission from cold ({kind})"
-        report(work, ours, "one pytest process", theirs, "at most 1.5× its time")
+        report(work, ours, "one pytest process", theirs, "at most 1.4× its time")

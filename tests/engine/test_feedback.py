@@ -1,5 +1,6 @@
 import pytest
 
+from grader.marking.trials import may_keep_state
 from support import COURSE, mistaken, solution
 
 USES_ACTIVATIONS = """
@@ -120,3 +121,17 @@ def test_feedback_does_not_depend_on_who_was_marked_before(marker, mark, exercis
 def test_a_result_that_is_wrong_only_after_other_calls_says_so(mark):
     source = solution("parameters").replace("total = 0", "global total") + "total = 0\n"
     assert "kept from earlier calls" in first_failure(mark(parameters=source)).mistake
+
+
+@pytest.mark.parametrize(
+    ("source", "keeps"),
+    [
+        ("RATE = -0.5 * 2\nNAMES = ('a', 'b')", False),
+        ("SEEN = []", True),
+        ("PAIR = (1, [])", True),
+        ("n = 0\ndef f():\n    global n", True),
+        ("class Jar:\n    made = 0", True),
+    ],
+)
+def test_a_constant_is_not_looked_into_as_state(source, keeps):
+    assert may_keep_state(source) == keeps

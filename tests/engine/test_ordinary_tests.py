@@ -553,3 +553,9 @@ def test_no_result_keeps_a_test_busy_for_ever(course_of):
     suite = "from work import f\ndef test_it(): assert sum(1 for _ in range(f())) == 3"
     mark = course_of("def f(): return 3", suite, settings="[limits]\nexercise_cpu_seconds = 0.5")
     assert "still working on what your code gave" in failed(mark("3", "10**15"))["it"]
+
+
+def test_a_class_method_is_shown_with_its_class(course_of):
+    solution = "class Jar:\n    @classmethod\n    def holds(cls, n):\n        return 2 * n"
+    mark = course_of(solution, "from work import Jar\ndef test_it(): assert Jar.holds(4) == 8")
+    assert "Jar.holds(4)" in failed(mark("2 *", "3 *"))["it"]

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from grader.marking.advice.evidence import Advice, Evidence, Failures
 from grader.marking.checks import Check
@@ -22,16 +23,16 @@ _GIVE_A_COPY = {"upper", "lower", "strip", "lstrip", "rstrip", "title", "capital
 
 
 def point_out_slips(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
-    found = {}
-    for check, failure in failures.items():
-        if failure.call and not (failure.raised or failure.stopped):
-            name = failure.call.origin.name
-            slips = (
-                says for text, tree in _sources(evidence) for says in _slips_in(name, tree, text)
-            )
-            if says := next(slips, None):
-                found[check] = Advice(says)
-    return found
+    @cache
+    def slip_in(name: str) -> str | None:
+        slips = (says for text, tree in _sources(evidence) for says in _slips_in(name, tree, text))
+        return next(slips, None)
+
+    return {
+        check: Advice(says)
+        for check, why in failures.items()
+        if why.call and not (why.raised or why.stopped) and (says := slip_in(why.call.origin.name))
+    }
 
 
 def trace_returned_nones(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
