@@ -3,6 +3,8 @@
 Dialogs and the palette are imported on first use, since their widgets would delay the first frame.
 """
 
+import sys
+from contextlib import closing, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
@@ -161,10 +163,9 @@ def run_app(workspace: Workspace, start: str = "", *, interview: bool = False) -
     if place and interview and isinstance(place.item, Quiz):
         place = replace(place, screen=partial(quiz_screen, place.item, interview=True))
     app = GraderApp(workspace, None, place)
-    try:
+    # The app and a running check each swap the streams, and may put them back in the wrong order.
+    with redirect_stdout(sys.stdout), redirect_stderr(sys.stderr), closing(app.study.checker):
         app.run()
-    finally:
-        app.study.checker.close()
     return 3 if app.return_code else 0
 
 

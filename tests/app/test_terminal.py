@@ -121,3 +121,13 @@ def test_double_clicks_open_and_close_one_screen(workspace):
         terminal.expect("hints: 0 of 2")
         terminal.type("\x1b")
         terminal.expect("Next to do")
+
+
+def test_quitting_during_a_check_still_says_where_the_work_is(workspace):
+    workspace.module_path("double").write_text(ENDLESS)
+    with Terminal([GRADER], workspace.root.parent) as terminal:
+        terminal.expect("Doubling")
+        terminal.type("\r")
+        terminal.expect("still running")
+        terminal.type("q")
+        terminal.expect("Your work is in")

@@ -137,6 +137,8 @@ class Workbench(ExerciseScreen):
             case Advising(Checked(ItemResult(id=self.exercise.id))):
                 self.set_timer(_ADVICE_SECONDS, self._show_marks_early)
             case Checked(ItemResult(id=self.exercise.id)) | CheckError(self.exercise.id):
+                if self._passed:
+                    self._editor.module.keep_this_version()
                 self.show_results()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -309,8 +311,6 @@ class Workbench(ExerciseScreen):
             shown = look.paragraphs(shown, look.key_hint("r", "tries again"))
         else:
             shown = look.text("Checking…", look.MUTED)
-        if self._passed:
-            self._editor.module.keep_this_version()
         self._results.query_one(Static).update(shown)
         self._results.border_title = headline(result) if result else "Results"
         self._show_position()
