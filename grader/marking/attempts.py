@@ -153,7 +153,7 @@ def running(
         if suite.exercise.inside:
             yield InsideRunner(suite, session, seed).run
             return
-        if suite.is_ordinary or suite.reads_files:
+        if suite.may_use_files:
             stack.enter_context(keeping_to_folder(session, suites, reference))
         if suite.is_ordinary:
             stack.enter_context(reading_at_hand(suite.data_at_hand))

@@ -123,6 +123,11 @@ class Suite:
     def reads_files(self) -> bool:
         return bool(self.course.provided or _READS_FILES.search(self.text))
 
+    @property
+    def may_use_files(self) -> bool:
+        """An ordinary suite always may, whatever its text shows."""
+        return self.is_ordinary or self.reads_files
+
     def import_tests(self) -> tuple[dict[str, ModuleType], list[ModuleType]]:
         """The test modules by name, and the conftests, nearest first."""
         conftests = [importlib.import_module(name) for name in self.conftests]

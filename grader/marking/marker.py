@@ -228,8 +228,7 @@ class Marker:
     ) -> Attempt:
         """A submission's exercises share a process while all goes well, which can cost no mark."""
         is_apart, limits = not suite.exercise.inside, self.course.limits
-        needs_precedent = is_apart and (suite.is_ordinary or suite.reads_files)
-        reference = self.trials.prove(suite, seed) if needs_precedent else None
+        reference = self.trials.prove(suite, seed) if is_apart and suite.may_use_files else None
 
         def run(session: Session, **how: object) -> Attempt:
             sandbox.tidy()

@@ -45,7 +45,7 @@ def program_for(course: Course, exercise: str, modules: Modules, seed: int) -> P
 
 def for_suite(program: Program, suite: Suite) -> Program:
     named = (name for name in program.modules if name.rpartition(".")[2] in suite.words)
-    return replace(program, also=(*named,)) if suite.is_ordinary or suite.reads_files else program
+    return replace(program, also=(*named,)) if suite.may_use_files else program
 
 
 class ReferenceFails(CourseError):
