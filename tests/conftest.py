@@ -1,5 +1,8 @@
+import gc
 import os
 
+import support  # noqa: F401 (it sets up the environment)
 from grader.sandbox.limits import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
+gc.set_threshold(50_000)  # as the command does

@@ -12,6 +12,10 @@ from pathlib import Path
 
 from grader.course import load_course
 
+# Without bytecode, each command that a test or a benchmark starts would compile its source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 ROOT = Path(__file__).parents[1]
 COURSE = load_course(ROOT)
 BIN = Path(sys.executable).parent
