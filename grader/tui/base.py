@@ -3,7 +3,8 @@
 import asyncio
 import os
 from collections import deque
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from itertools import islice
 from typing import TypeVar
 
 from textual import events
@@ -13,8 +14,6 @@ from textual.dom import DOMNode
 from grader.tui import look
 
 Result = TypeVar("Result")
-_BURST = 8
-"""While more keys than this are waiting, the screen is not redrawn after each."""
 _ALIVE_POLL_SECONDS = 0.02
 
 
@@ -27,8 +26,6 @@ class BaseApp(App[Result]):
 
     TITLE = "grader"
     CSS_PATH = look.styles("app")
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (look.WIDE, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 
     def __init__(self) -> None:
         # Otherwise Textual answers NO_COLOR with shades of grey, not the terminal's own colours.
@@ -56,8 +53,9 @@ class BaseApp(App[Result]):
     async def _feed_input(self) -> None:
         while self.pending_input and self.is_running:
             event, path = self.pending_input[0], self._path_of_keys()
-            in_burst = len(self.pending_input) > _BURST and isinstance(event, events.Key)
-            with self.batch_update() if in_burst else nullcontext():
+            keys = [isinstance(each, events.Key) for each in islice(self.pending_input, 2)]
+            # Nothing is drawn between one key and another that is already waiting.
+            with self.batch_update() if keys == [True, True] else nullcontext():
                 self.call_later(super().on_event, event)
                 await _drain(self)
                 if not isinstance(event, events.MouseMove):
@@ -83,9 +81,9 @@ class BaseApp(App[Result]):
 
 async def _drain(node: DOMNode) -> None:
     """Wait until the node has handled the messages that it now holds, or has been removed."""
-    done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    if node.call_later(done.set_result, None):
-        while not done.done():
-            await asyncio.wait([done], timeout=_ALIVE_POLL_SECONDS)
-            if not node.is_running:
-                return
+    done = asyncio.Event()
+    if node.call_later(done.set):
+        while not done.is_set() and node.is_running:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_ALIVE_POLL_SECONDS):
+                    await done.wait()

@@ -53,8 +53,8 @@ LIGHT = Theme(
         "scrollbar-background": "#fbfbfd",
     },
 )
-WIDE = 120
-"""From this many columns on, screens show more panes at once."""
+WIDE, TALL = 120, 36
+"""From this many columns or rows on, screens show more panes at once."""
 
 GOOD, BAD, WARN = "$text-success", "$text-error", "$text-warning"
 FOCUS, KEY, MUTED = "$text-primary", "bold $text-accent", "$foreground 65%"

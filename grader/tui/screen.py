@@ -12,7 +12,6 @@ from textual.message import Message
 from textual.reactive import reactive
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Footer
 
 from grader.course import Course, Exercise, Quiz
 from grader.errors import GraderError, UsageError
@@ -100,6 +99,26 @@ class TopBar(Widget):
         return look.spread(left, right, width)
 
 
+class KeyBar(Widget):
+    """Textual's footer mounts a widget for each key, anew after each result or change of focus."""
+
+    ALLOW_SELECT = False
+
+    def on_mount(self) -> None:
+        self.auto_links = False
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+
+    def render(self) -> Content:
+        keys: dict[str, Content] = {}
+        gap = "  " if self.size.width >= look.WIDE else " "
+        for _, binding, _, _ in self.screen.active_bindings.values():
+            if binding.show and binding.action not in keys:
+                key = self.app.get_key_display(binding), "bold $footer-key-foreground"
+                hint = Content.assemble(key, f" {binding.description}")
+                keys[binding.action] = hint.stylize(f"@click=app.simulate_key({binding.key!r})")
+        return Content(" ") + Content(gap).join(keys.values())
+
+
 class StudyScreen(Screen[None]):
     ABOUT: ClassVar[str] = ""
     """Opens the screen's help."""
@@ -107,11 +126,13 @@ class StudyScreen(Screen[None]):
     def __init__(self, study: Study, heading: str = "") -> None:
         super().__init__()
         self.study, self.heading = study, heading
+        self._top_bar = TopBar(study, heading)
 
     def compose(self) -> ComposeResult:
-        yield TopBar(self.study, self.heading)
+        self._fit()
+        yield self._top_bar
         yield from self.body()
-        yield Footer(compact=not self.wide)
+        yield KeyBar()
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -128,6 +149,10 @@ class StudyScreen(Screen[None]):
     def wide(self) -> bool:
         return self.app.size.width >= look.WIDE
 
+    @property
+    def tall(self) -> bool:
+        return self.app.size.height >= look.TALL
+
     def open(self, place: str, *, instead: bool = False, detail: object = None) -> None:
         self.post_message(Open(place, self, instead, detail))
 
@@ -135,16 +160,18 @@ class StudyScreen(Screen[None]):
         """Called once the screen is up, if whoever opened it named something to show there."""
 
     def refresh_totals(self) -> None:
-        for bar in self.query(TopBar):
-            bar.totals = self.study.totals()
+        self._top_bar.totals = self.study.totals()
 
     def on_screen_resume(self) -> None:
         self.refresh_totals()
 
     def on_resize(self) -> None:
-        for footer in self.query(Footer):
-            footer.compact = not self.wide
+        self._fit()
 
     def action_back(self) -> None:
         if self.is_active:
             self.app.pop_screen()
+
+    def _fit(self) -> None:
+        """Textual's breakpoints come after the first layout, which would then be done again."""
+        self.update_classes({"-wide": self.wide, "-narrow": not self.wide, "-tall": self.tall})

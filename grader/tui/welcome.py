@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, VerticalScroll
-from textual.widgets import Button, Checkbox, Footer, Static
+from textual.widgets import Button, Checkbox, Static
 
 from grader.course import Course
 from grader.errors import UsageError
@@ -14,7 +14,7 @@ from grader.text import counted, listed
 from grader.tui import look
 from grader.tui.base import BaseApp
 from grader.tui.controls import Field
-from grader.tui.screen import Keys
+from grader.tui.screen import KeyBar, Keys
 from grader.workspace import Workspace, create_workspace, edited_stubs
 from grader.workspace.workspace import DEFAULT_FOLDER
 
@@ -61,7 +61,7 @@ class WelcomeApp(BaseApp[Workspace]):
                 button = Button("Create (enter)", action="app.create", compact=True)
                 button.can_focus = False
                 yield button
-        yield Footer()
+        yield KeyBar()
 
     def action_create(self) -> None:
         course, typed = self._course, self.query_one(Field).value.strip()

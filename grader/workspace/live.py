@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from grader.submissions import Submission
 
 _GIVE_WAY_SECONDS = 0.4
+_DRAW_SECONDS = 0.08
+"""After the result that is waited for, the other checks leave this long for drawing it."""
 
 Job = Callable[[Callable[[str], "Session"]], object]
 """Calls the learner's functions. It is given a way to open a session on an exercise."""
@@ -143,21 +145,24 @@ class LiveChecker:
 
     def prefer(self, exercise: str) -> None:
         """From now on, check this one first."""
-        self._order = sorted(self._order, key=lambda name: name != exercise)
-        self._wake.set()
+        if self._order[:1] != [exercise]:
+            self._order = sorted(self._order, key=lambda name: name != exercise)
+            self._wake.set()
 
-    def give_way(self) -> None:
+    def give_way(self, seconds: float = _GIVE_WAY_SECONDS) -> None:
         """Put off all checks but the preferred one for a moment, since they slow the screen."""
-        self._quiet_until = time.monotonic() + _GIVE_WAY_SECONDS
+        self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
 
     def recheck(self, exercise: str) -> None:
         self._checked.pop(exercise, None)
         self.prefer(exercise)
+        self._wake.set()
 
     def submit(self, job: Job) -> None:
-        """Run this before any check, in place of an earlier one that has not finished."""
+        """Run this before any check, in place of an earlier one that has not begun."""
         self._jobs.append(job)
-        self._wake.set()
+        if len(self._jobs) == 1:  # else each stroke of a drawing would start a process and kill it
+            self._wake.set()
 
     def request(self, request: Request) -> None:
         """Run this before anything else, after those that were requested earlier."""
@@ -196,7 +201,8 @@ class LiveChecker:
         while self._requests:
             self._serve(self._requests.popleft(), submission)
         try:
-            self._run_job(submission, interrupt)
+            while self._jobs:
+                self._run_job(submission, interrupt)
             for exercise in self._order:
                 interrupt()
                 self._check(exercise, submission, interrupt)
@@ -227,8 +233,7 @@ class LiveChecker:
         self._listener(Served(request, result))
 
     def _run_job(self, submission: "Submission", interrupt: Callable[[], None]) -> None:
-        if not (waiting := self._jobs[:]):
-            return
+        waiting = self._jobs[:]
         try:
             with ExitStack() as stack:
 
@@ -244,12 +249,13 @@ class LiveChecker:
     def _check(
         self, exercise: str, submission: "Submission", interrupt: Callable[[], None]
     ) -> None:
+        is_awaited = exercise == self._order[0]
+        while not is_awaited and (pause := self._quiet_until - time.monotonic()) > 0:
+            self._wake.wait(pause)
+            interrupt()
         sources = submission.unreadable or within_reach(submission.modules, exercise)
         if self._checked.get(exercise) == sources:
             return
-        while exercise != self._order[0] and (pause := self._quiet_until - time.monotonic()) > 0:
-            self._wake.wait(pause)
-            interrupt()
         self._checked.pop(exercise, None)
         self._listener(Checking(exercise))
 
@@ -267,6 +273,8 @@ class LiveChecker:
             event = CheckError(exercise, _explained(error))
         self._checked[exercise] = sources
         self._listener(event)
+        if is_awaited:
+            self.give_way(_DRAW_SECONDS)
 
     @cached_property
     def _seed(self) -> int:

@@ -1,10 +1,13 @@
 import gc
 import sys
+from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import pytest
 
 from app.driving import small_course
 from grader.course import load_course
+from grader.sandbox.parent.launch import start_launcher
 from grader.workspace import create_workspace, find_workspace
 from support import COURSE, write_files
 
@@ -16,8 +19,25 @@ def anyio_backend():
     return "asyncio"
 
 
+@pytest.fixture(scope="session")
+def warm_launcher():
+    """Gives a branch of a fork server that is kept, since starting one takes a third of a test."""
+    started = {}
+
+    def branch(settings):
+        key = sys.executable, repr(replace(settings, secrets=()))
+        if key not in started:
+            started[key] = stack.enter_context(closing(start_launcher(settings)))
+        started[key].wait_until_ready()
+        return started[key].branch()
+
+    with ExitStack() as stack:
+        yield branch if sys.platform == "linux" else start_launcher
+
+
 @pytest.fixture(autouse=True)
-def like_the_command(monkeypatch):
+def like_the_command(monkeypatch, warm_launcher):
+    monkeypatch.setattr("grader.marking.launching.start_launcher", warm_launcher)
     monkeypatch.delenv("NO_COLOR", raising=False)
     thresholds = gc.get_threshold()
     gc.set_threshold(50_000)

@@ -177,7 +177,13 @@ class Student:
     async def click_on(self, text):
         await self.sees(text)
         y, line = next((y, s) for y, s in enumerate(self.screen.split("\n")) if text in s)
-        await self.pilot.click(offset=(line.index(text), y))
+        await self.drag((line.index(text), y))
+
+    async def drag(self, *points):
+        """With the left button, through these columns and rows."""
+        moves = ((events.MouseMove, point) for point in points[1:])
+        for kind, (x, y) in [(events.MouseDown, points[0]), *moves, (events.MouseUp, points[-1])]:
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
         await self.settle()
 
     async def go_to(self, place):
@@ -196,7 +202,7 @@ def _shows(row, option):
 
 
 @asynccontextmanager
-async def studying(workspace, place=None, size=(130, 36)):
+async def studying(workspace, place=None, size=(130, 30)):
     app = GraderApp(workspace, seed=7)
     app.animation_level = "none"
     async with app.run_test(size=size) as pilot:

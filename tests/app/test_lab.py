@@ -78,10 +78,7 @@ async def test_a_digit_is_drawn_by_keys_or_mouse_and_read_by_the_learners_forwar
         await student.sees("The network reads a 1", "not written yet")
         bundled.module_path("forward").write_text(solution("forward"))
         await student.press("c")
-        await student.pilot.mouse_down("#canvas", offset=(7, 3))
-        await student.pilot.hover("#canvas", offset=(25, 3))
-        await student.pilot.hover("#canvas", offset=(13, 15))
-        await student.pilot.mouse_up("#canvas", offset=(13, 15))
+        await student.drag((7, 4), (25, 4), (13, 16))
         await student.sees("Your network reads a 7", "10/142 points")
         upside_down = solution("forward").replace(
             "return outputs", "return [a[::-1] for a in outputs]"

@@ -3,9 +3,6 @@
 After a change that is meant, run pytest with --snapshot-update and read the diff.
 """
 
-import asyncio
-import time
-
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
@@ -25,12 +22,10 @@ class TextFile(SingleFileSnapshotExtension):
 def looks_right(snapshot):
     async def compare(student, name, *signs):
         await student.sees(*signs)
-        still_since, shown = time.monotonic(), ""
-        while time.monotonic() - still_since < 0.2:
-            await asyncio.sleep(0.05)
-            await student.pilot.pause()
-            if shown != student.screen:
-                still_since, shown = time.monotonic(), student.screen
+        shown = None
+        while shown != student.screen:
+            shown = student.screen
+            await student.pilot.pause(0.04)
         assert shown == snapshot(name=name, extension_class=TextFile)
 
     return compare

@@ -75,7 +75,7 @@ class ReviewScreen(StudyScreen):
             title = self.study.course.exercises[question.lesson].title
             link = look.text(title, look.FOCUS).stylize("@click=screen.lesson")
             parts.append(look.key_hint("l", "Read the lesson: ") + link)
-        join = look.paragraphs if self.app.size.height >= 36 else look.lines
+        join = look.paragraphs if self.tall else look.lines
         self.query_one("#detail > Static", Static).update(join(*parts))
         self.query_one("#detail").border_title = f"Question {(self._list.highlighted or 0) + 1}"
         self.query_one(SideLesson).show(question.lesson)

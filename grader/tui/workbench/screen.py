@@ -320,7 +320,7 @@ class Workbench(ExerciseScreen):
         self._printed.query_one(Static).update(printed_text(printed))
         if self.has_class("-comparing") and not self._can_compare:
             self.remove_class("-comparing")
-        self.call_after_refresh(self.refresh_bindings)  # the footer is slow, and can follow
+        self.refresh_bindings()
 
     def _show_position(self) -> None:
         position = self.failures.position if self.failures and self.failures.checks else ""
