@@ -6,6 +6,7 @@ There, `learner` stands for the reference solution, or for `--grader-submission 
 import shutil
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -52,7 +53,8 @@ class _LocalProcess:
 
     def _serve(self) -> None:
         while request := self._requests.get():
-            self._handler.handle(request)
+            with warnings.catch_warnings():
+                self._handler.handle(request)
 
     def watch(self, *meter: object) -> None:
         """Nothing is limited."""

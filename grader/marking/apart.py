@@ -10,7 +10,7 @@ from typing import Any
 
 from grader.marking.asserts import NAMES
 from grader.marking.checks import Check, Suite
-from grader.marking.imports import Finder, Learner, Missing
+from grader.marking.imports import Learner, Missing
 from grader.marking.intercepts import REFUSED_BUILTINS
 from grader.remote.errors import failure_of
 from grader.remote.failure import Failure, Rerun
@@ -53,7 +53,7 @@ class OrdinaryRunner:
     def __init__(self, suite: Suite, session: Session, seed: int, stack: ExitStack) -> None:
         self._suite, self._session, self._seed = suite, session, seed
         self._learner = Learner(session, suite.load_reference)
-        self._finder = Finder(suite.importer, suite.exercises, self._learner.module)
+        self._finder = suite.finder.branch(self._learner.module)
         stack.enter_context(self._finder.installed())
         self._fixtures = stack.enter_context(ExitStack())
         self._is_imported = False

@@ -123,15 +123,16 @@ def run_suite(
     shielded: Collection[Site] = (),
     only: Collection[Check] | None = None,
     hasty: bool = False,
+    stands: Callable[[Failure], bool] = lambda failure: True,
 ) -> Attempt:
-    """`hasty` stops at the first failure."""
+    """It stops at the first failure that doesn't stand; or if `hasty`, at the first of all."""
     result = Attempt(session)
     draws = not suite.exercise.inside and "matplotlib" in " ".join(session.program.packages)
     with running(suite, session, seed, reference, shielded) as run:
         for check in suite.checks if only is None else only:
             failure = attempt(session, partial(run, check)) or _tampering(session)
             result.outcomes[check] = failure
-            if hasty and failure:
+            if failure and (hasty or not stands(failure)):
                 break
             if draws and session.is_connected:
                 _take_pictures(result, check)

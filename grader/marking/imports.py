@@ -1,9 +1,11 @@
 """What `import` means while a suite runs: its helpers, the provided modules, and the learner's."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from importlib import util
 from importlib.machinery import ModuleSpec
@@ -17,6 +19,7 @@ from grader.remote.failure import Failure
 from grader.remote.session import Session
 from grader.remote.standins import Rules, assign, attribute, is_probe, remote_of
 from grader.sandbox.pytest_driver import Importer
+from grader.sandbox.source import packages_of
 from grader.suite.calling import missing
 
 _LOCAL = {"__name__", "__spec__", "__loader__", "__package__", "__path__", "__cached__"}
@@ -29,19 +32,25 @@ class Finder:
         self, files: Importer, exercises: Mapping[str, str], load: Callable[[str], ModuleType]
     ) -> None:
         self._files, self._exercises, self._load = files, exercises, load
-        self._packages = {
-            name.rsplit(".", n + 1)[0] for name in exercises for n in range(name.count("."))
-        }
+        self._packages = packages_of(exercises)
+        self._names = {*files.files, *exercises, *self._packages}
         self._found: set[str] = set()
         self.modules: dict[str, ModuleType] = {}
         """Those that it has found, which are in `sys.modules` only while it is installed."""
 
+    def branch(self, load: Callable[[str], ModuleType]) -> "Finder":
+        """One that has found nothing yet, and loads exercises in another way."""
+        other = copy(self)
+        other._load, other._found, other.modules = load, set(), {}
+        return other
+
     @contextmanager
     def installed(self) -> Iterator[None]:
         # Another course in this process may have suites and helpers of the same names.
-        names = {*self._files.files, *self._exercises, *self._packages}
-        shadowed = {name: sys.modules.pop(name) for name in names & sys.modules.keys()}
+        taken = list(filter(sys.modules.__contains__, self._names))
+        shadowed = {name: sys.modules.pop(name) for name in taken}
         import_path = sys.path[:]
+        self._safe_path = list(filter(os.path.isabs, import_path))
         self._folder, self._thread = Path.cwd(), threading.current_thread()
         sys.modules.update(self.modules)
         sys.meta_path.insert(0, self)
@@ -65,8 +74,10 @@ class Finder:
         if threading.current_thread() is threading.main_thread() is not self._thread:
             return None  # the app goes on importing while it marks
         # Tests often add "." to the path, where the learner's code can now write.
-        folder = self._folder
-        sys.path[:] = [entry for entry in sys.path if not (folder / entry).is_relative_to(folder)]
+        if sys.path != self._safe_path:
+            folder = self._folder
+            kept = (entry for entry in sys.path if not (folder / entry).is_relative_to(folder))
+            sys.path[:] = self._safe_path = list(kept)
         spec = self._files.find_spec(name)
         if name in self._exercises or (name in self._packages and not spec):
             spec = ModuleSpec(name, self, is_package=name in self._packages)  # type: ignore[arg-type]

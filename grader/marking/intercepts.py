@@ -13,14 +13,15 @@ import runpy
 import shlex
 import subprocess
 import sys
+import unittest.case
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePath
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
-import pytest
-
 from grader.marking.imports import LearnerModule
+from grader.marking.safeguards import patched
 from grader.remote.failure import Failure
 from grader.remote.proxies import NEEDS_INSIDE
 from grader.remote.session import Session
@@ -51,16 +52,19 @@ class _Nobody(io.StringIO):
 def intercepting(session: Session, exercises: Mapping[str, str], suites: str) -> Iterator[None]:
     """Also puts back what tests are apt to change and leave."""
     real_run, real_source = subprocess.run, inspect.getsource
-    named = sorted(exercises.items(), key=lambda pair: pair[1] == session.program.name)
-    by_file = {f"{name.rpartition('.')[2]}.py": exercise for name, exercise in named}
+
+    def by_file(path: str) -> str | None:
+        file, own = PurePath(path).name, session.program.name
+        found = [id for name, id in exercises.items() if f"{name.rpartition('.')[2]}.py" == file]
+        return own if own in found else next(reversed(found), None)
 
     def run(args: Any, **options: Any) -> Any:
         words = shlex.split(args) if isinstance(args, str) else [*map(str, args)]
         match [word for word in words[1:3] if word != "-u"]:
             case ["-m", name] if name in exercises:
                 exercise, rest = exercises[name], words[3:]
-            case [file, *_] if PurePath(file).name in by_file:
-                exercise, rest = by_file[PurePath(file).name], words[words.index(file) + 1 :]
+            case [file, *_] if found := by_file(file):
+                exercise, rest = found, words[words.index(file) + 1 :]
             case _:
                 return real_run(args, **options)
         if not re.match(r"py(thon)?[\d.]*(\.exe)?$", PurePath(words[0]).name):
@@ -68,7 +72,7 @@ def intercepting(session: Session, exercises: Mapping[str, str], suites: str) ->
         return _as_subprocess(session, exercise, args, rest, **options)
 
     def run_module(name: str, init_globals: Any = None, run_name: Any = None, **more: Any) -> Any:
-        exercise = exercises.get(name) or by_file.get(PurePath(name).name)
+        exercise = exercises.get(name) or by_file(name)
         if exercise is None:
             _refuse(f"runpy on {name}")()
         session.connect()
@@ -83,18 +87,20 @@ def intercepting(session: Session, exercises: Mapping[str, str], suites: str) ->
         return real_source(value)
 
     environment = dict(os.environ._data)  # type: ignore[attr-defined]
-    with pytest.MonkeyPatch.context() as patch:
-        for owner, name in _REFUSED:
-            patch.setattr(owner, name, _unless_for_suite(owner, name, suites))
-        patch.setattr(subprocess, "run", run)
-        patch.setattr(runpy, "run_module", run_module)
-        patch.setattr(runpy, "run_path", lambda path, *a, **k: run_module(str(path), *a, **k))
-        patch.setattr(inspect, "getsource", getsource)
-        patch.setattr(sys, "argv", [f"{session.program.name}.py"])
-        patch.setattr(sys, "stdin", stdin := _Nobody())
-        ask = builtins.input
-        patch.setattr(builtins, "input", lambda *a: no_input() if sys.stdin is stdin else ask(*a))
-        patch.setattr(builtins, "print", print)
+    stdin, ask = _Nobody(), builtins.input
+    with patched(
+        *((owner, name, _unless_for_suite(owner, name, suites)) for owner, name in _REFUSED),
+        (subprocess, "run", run),
+        (runpy, "run_module", run_module),
+        (runpy, "run_path", lambda path, *a, **k: run_module(str(path), *a, **k)),
+        (inspect, "getsource", getsource),
+        (sys, "argv", [f"{session.program.name}.py"]),
+        (sys, "stdin", stdin),
+        (builtins, "input", lambda *a: no_input() if sys.stdin is stdin else ask(*a)),
+        (builtins, "print", print),
+        # Feedback is made from the operands. unittest's own diff can take minutes.
+        (unittest.case, "difflib", SimpleNamespace(ndiff=lambda *texts: ())),
+    ):
         try:
             yield
         finally:
@@ -114,9 +120,7 @@ def reading_at_hand(files: Mapping[str, Path]) -> Iterator[None]:
             file = places.get(os.path.abspath(file), file)  # noqa: PTH100
         return real(file, mode, *args, **kwargs)
 
-    with pytest.MonkeyPatch.context() as patch:
-        for owner in (builtins, io) if files else ():
-            patch.setattr(owner, "open", open_file)
+    with patched(*((owner, "open", open_file) for owner in (builtins, io) if files)):
         yield
 
 

@@ -15,6 +15,7 @@ from grader.marking.examples import example_checks, run_examples
 from grader.marking.launching import TRIES, sandbox_errors
 from grader.marking.results import each_note_once, exercise_result
 from grader.marking.rubric import Rubric
+from grader.marking.side_effects import has_no_side_effects
 from grader.marking.trials import Trials, for_suite, hurried, new_sandbox, program_for
 from grader.quiz.scoring import mark_quiz
 from grader.remote.connection import Sandbox
@@ -226,7 +227,7 @@ class Marker:
         *,
         hasty: bool = False,
     ) -> Attempt:
-        """A submission's exercises share a process while all goes well, which can cost no mark."""
+        """A submission's exercises share a process wherever that can cost no mark."""
         is_apart, limits = not suite.exercise.inside, self.course.limits
         reference = self.trials.prove(suite, seed) if is_apart and suite.may_use_files else None
 
@@ -234,12 +235,22 @@ class Marker:
             sandbox.tidy()
             return run_suite(suite, session, seed, reference=reference, **how)  # type: ignore[arg-type]
 
+        def stands(failure: Failure) -> bool:
+            """Whether it would be the same in any process, and spoils this one for nothing else."""
+            connection, raised = sandbox.connection, failure.raised
+            if not connection or connection.is_patched or failure.stopped:
+                return False
+            return not (raised and "MemoryError" in raised.classes) and all(
+                has_no_side_effects(each, program.packages) for each in connection.sources
+            )
+
         done = None
         if is_apart and sandbox.connection:
             tentative = replace(program, avoided=dict(program.avoided))
             brief = hurried(limits, _USED_PROCESS_SECONDS)
-            done = run(Session(tentative, sandbox, brief, interrupt, retries=False), hasty=True)
-        if done is None or done.failures:
+            session = Session(tentative, sandbox, brief, interrupt, retries=False)
+            done = run(session, hasty=hasty, stands=stands)
+        if done is None or not all(map(stands, done.failures.values())):
             sandbox.end_process()
             done = run(Session(program, sandbox, limits, interrupt), hasty=hasty)
         if reference and (sites := done.session.record.unexpected_changes(reference)):
@@ -249,8 +260,10 @@ class Marker:
                 if check in done.outcomes and not done.outcomes[check]:
                     done.outcomes[check] = replace(failure, advice=_RELIES_ON_CHANGES)
         usage = sandbox.connection and sandbox.connection.process.usage()
-        if done.failures or not is_apart or not usage or usage.threads > 1:
+        is_idle = is_apart and usage and usage.threads == 1
+        if not (is_idle and all(map(stands, done.failures.values()))):
             sandbox.end_process()
+        done.session.disconnect()
         return done
 
 

@@ -16,8 +16,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import pytest
-
 from grader.remote.failure import Failure
 from grader.remote.precedent import Precedent
 from grader.remote.session import Session
@@ -28,6 +26,19 @@ _CHANGING.append((shutil, "rmtree"))
 _GRADER = f"{Path(__file__).parents[1]}{os.sep}"
 _LIBRARIES = (Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib"))
 _SYSTEM = (*(f"{folder}{os.sep}" for folder in _LIBRARIES), "/usr/share/", "/sys/", "/dev/null")
+
+
+@contextmanager
+def patched(*changes: tuple[object, str, object]) -> Iterator[None]:
+    """Sets attributes for a while. pytest's own way takes longer than many an exercise's tests."""
+    kept = [(owner, name, getattr(owner, name)) for owner, name, _ in changes]
+    try:
+        for change in changes:
+            setattr(*change)
+        yield
+    finally:
+        for change in kept:
+            setattr(*change)
 
 
 @contextmanager
@@ -58,9 +69,10 @@ def keeping_to_folder(session: Session, suites: str, reference: Precedent | None
 
         return call
 
-    with pytest.MonkeyPatch.context() as patch:
-        for owner, name in (*_READING, *_CHANGING):
-            patch.setattr(owner, name, guarded(getattr(owner, name), (owner, name) in _READING))
+    with patched(
+        *((owner, name, guarded(getattr(owner, name), True)) for owner, name in _READING),
+        *((owner, name, guarded(getattr(owner, name), False)) for owner, name in _CHANGING),
+    ):
         yield
 
 

@@ -87,7 +87,7 @@ class Transcript:
 
     @property
     def last_printed(self) -> str:
-        return "".join(piece.text for piece in self.last_output)
+        return "".join(piece.text for piece in self.last_output) if self.last_output else ""
 
     def keep_printed(self, printed: Sequence[Printed]) -> None:
         self.last_output += printed

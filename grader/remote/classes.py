@@ -5,6 +5,7 @@ import sys
 import types
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from grader.sandbox.protocol import SPECIAL_METHODS
@@ -33,7 +34,7 @@ class RemoteClass:
     def name(self) -> str:
         return self.qualname.rpartition(".")[2]
 
-    @property
+    @cached_property
     def is_exception(self) -> bool:
         return any((k.module, k.name) == ("builtins", "BaseException") for k in (self, *self.bases))
 

@@ -14,6 +14,7 @@ from grader.sandbox.parent.folder import Folder
 from grader.sandbox.parent.launch import Launcher
 from grader.sandbox.parent.process import GARBLED, Process
 from grader.sandbox.protocol import RECORDS
+from grader.sandbox.source import Modules
 from grader.sandbox.wire import Codec
 
 MAX_REQUESTS = 100_000
@@ -22,12 +23,16 @@ MAX_RECEIVED_BYTES = 96 * 2**20
 
 
 class Connection:
-    objects: Objects
+    objects: Objects = None  # type: ignore[assignment]
     """Of the session whose turn it is."""
 
     def __init__(self, process: Process, packages: tuple[str, ...]) -> None:
         self.process = process
         self.classes: dict[int, RemoteClass] = {}
+        self.sources: list[Modules] = []
+        """Of each program that has been loaded."""
+        self.is_patched = False
+        """Whether a suite has set or deleted an attribute there."""
         self.is_reading = False
         self.messages = self._received = 0
         refer: Callable[[Any], Any] = lambda value: self.objects.refer(value)  # noqa: E731

@@ -54,7 +54,7 @@ class Ordinary:
         connection.channel.accepts = accepts
         if operation == "call":
             function, given, pairs, watch = args
-            pairs = tuple((key, self.hand_over(value)) for key, value in pairs)
+            pairs = pairs and tuple((key, self.hand_over(value)) for key, value in pairs)
             args = function, tuple(map(self.hand_over, given)), pairs, watch
         reply = send(Request(operation, args, not is_shielded, self.surroundings.news()), rules)
         if not reply.raised:

@@ -100,6 +100,10 @@ class Session:
         if self.sandbox.connection:
             self.sandbox.connection.begin_check()
 
+    def disconnect(self) -> None:
+        """Its stand-ins stop working, though the process may go on to serve another session."""
+        self._connection = None
+
     def reset_limits(self) -> None:
         """For a session that a person keeps open: the exercise's total time starts again."""
         self._meter, self._overruns = Meter(self._meter.limits), 0
@@ -129,9 +133,9 @@ class Session:
 
     def start_afresh(self, seed: int) -> None:
         """Let go of what calls have made, and seed the code's generators."""
-        self.module()
+        module, _ = self.module()
         self._objects.forget()
-        self.request("start check", seed)
+        self.request("start check", module, seed)
 
     def request(self, operation: str, *args: Any, rules: Rules = Rules.STRICT) -> Any:
         """Send one request and give the value that comes back, or raise what the code raised."""
@@ -144,11 +148,13 @@ class Session:
             raise ConnectionError("a message is being read")
         for owner, name, value in self._copies.changed(connection.channel.codec):
             self.request("__setattr__", owner, name, value)
-        if getattr(connection, "objects", None) is not self._objects:  # another had its turn
+        if connection.objects is not self._objects:  # another had its turn
             connection.objects = self._objects
             connection.process.watch(self._meter, self._interrupt)
         if not self._nesting:
             self.transcript.last_output = []
+        if operation in ("__setattr__", "__delattr__"):
+            connection.is_patched = True
         try:
             if self.ordinary and rules is not Rules.STRICT:
                 reply = self.ordinary.exchange(connection, self._exchange, operation, args, rules)
@@ -198,6 +204,7 @@ class Session:
         if self.ordinary:
             self.ordinary.surroundings.start_anew()
         reached = within_reach(program.modules, program.name, *program.also)
+        connection.sources.append(reached)
         sources = tuple((module, tuple(map(tuple, parts))) for module, parts in reached.items())
         borrowed = tuple((module, (*each.items(),)) for module, each in program.borrowed.items())
         load = (name, sources, program.packages, program.seed, (*program.avoided,), borrowed)
@@ -277,6 +284,9 @@ class Session:
 
     def _finish(self, reply: Reply, rules: Rules) -> Any:
         transcript = self.transcript
+        if not any(reply[1:-1]):  # most replies are just a value
+            transcript.last_warnings = []
+            return reply.value
         self._keep_printed(reply.printed, rules)
         transcript.modules_used.update(self.program.modules.keys() & reply.loaded)
         for skipped in () if transcript.is_sealed else reply.skipped[:MAX_NOTES]:

@@ -39,8 +39,8 @@ class Surroundings:
             "environ": self._changed_variables,
             "print_is_patched": builtins.print is not _PRINT,
         }
-        news = [(name, value) for name, value in now.items() if value != self._told.get(name)]
-        self._told = now
+        told, self._told = self._told, now
+        news = () if now == told else [pair for pair in now.items() if pair[1] != told.get(pair[0])]
         return (*news, ("generators", generator_states())) if self.shares_generators else (*news,)
 
 

@@ -6,13 +6,14 @@ encodings. That ends once one side has let go of it.
 """
 
 import itertools
+import marshal
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from grader.sandbox.framing import WireError
 from grader.sandbox.values import ValueType, checked
-from grader.sandbox.wire import Codec, Encoder, value_type
+from grader.sandbox.wire import SCALARS, Codec, Encoder, value_type
 
 MAX_SHARED = 1000
 """Each costs time in every message. Those nested beyond it are copied with what holds them."""
@@ -40,32 +41,26 @@ class Channel:
     def clear(self) -> None:
         """Share nothing any longer. The other side learns of it with the next message."""
         self._dropped += self._values
-        for table in (self._values, self._numbers, self._encodings):
-            table.clear()
+        self._values, self._numbers, self._encodings = {}, {}, {}
 
     def pack(self, body: object, *, shared: bool = False) -> bytes:
-        if not (shared or self._values or self._dropped):
-            encoder = Encoder(self.codec)
-            tree = encoder.tree(body, 0)
-            message = encoder.message([self.introductions, (), tree, ()])
-            self.introductions = []
-            return message
-        unheld = [n for n in self._values if sys.getrefcount(self._values[n]) <= _UNHELD]
-        changed = [n for n in self._values if self._encoding(n) != self._encodings[n]]
         encoder, known = Encoder(self.codec), len(self._values)
+        unheld, changed, changes = [], [], []
         try:
-            encoder.link = lambda *value: self._write(encoder, *value)
-            changes = [[n, self._content(encoder, n)] for n in changed]
-            encoder.link = encoder.link if shared else None
+            if known:
+                unheld = [n for n in self._values if sys.getrefcount(self._values[n]) <= _UNHELD]
+                changed = [n for n in self._values if self._encoding(n) != self._encodings[n]]
+                encoder.link = self._write
+                changes = [[n, self._content(encoder, n)] for n in changed]
+            encoder.link = self._write if shared else None
             tree = encoder.tree(body, 0)
             message = encoder.message([self.introductions, changes, tree, self._dropped + unheld])
         except BaseException:
             self._drop(list(self._values)[known:])
             raise
-        finally:
-            encoder.link = None  # which refers back to it
         self.introductions, self._dropped = [], []
-        self._settle([*changed, *itertools.islice(self._values, known, None)], unheld)
+        if self._values:
+            self._settle([*changed, *itertools.islice(self._values, known, None)], unheld)
         return message
 
     def unpack(self, message: bytes | bytearray) -> Any:
@@ -105,16 +100,18 @@ class Channel:
 
     def _encoding(self, number: int) -> bytes:
         """Shared values within it are only named, since each has an encoding of its own."""
+        value = self._values[number]
+        parts = (*value, *value.values()) if type(value) is dict else value
+        if type(value) in (list, dict) and SCALARS.issuperset(map(type, parts)):
+            return marshal.dumps(value, 2)  # as exact, and far quicker; it is never loaded
         encoder = Encoder(self.codec)
-        encoder.link = lambda value, row, depth: (
-            {"same": self._numbers[id(value)]}
-            if id(value) in self._numbers
-            else encoder.content(value, row, depth)
-        )
-        try:
-            return encoder.message(self._content(encoder, number))
-        finally:
-            encoder.link = None
+        encoder.link = self._name
+        return encoder.message(self._content(encoder, number))
+
+    def _name(self, encoder: Encoder, value: Any, row: ValueType, depth: int) -> Any:
+        if id(value) in self._numbers:
+            return {"same": self._numbers[id(value)]}
+        return encoder.content(value, row, depth)
 
     def _content(self, encoder: Encoder, number: int) -> Any:
         value = self._values[number]
@@ -136,8 +133,9 @@ class Channel:
     def _read_new(self, number: int, value: Any) -> Any:
         row = value_type(type(value))
         is_free = number not in self._values and id(value) not in self._numbers
-        checked(number, lambda _: type(number) is int and is_free and row and row.assign)
-        checked(number, lambda _: len(self._values) < 4 * MAX_SHARED)
+        has_room = len(self._values) < 4 * MAX_SHARED
+        if not (type(number) is int and is_free and has_room and row and row.assign):
+            raise ValueError(number)
         self._values[number], self._numbers[id(value)] = value, number
         self._arrived.append(number)
         return value

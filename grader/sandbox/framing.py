@@ -15,7 +15,8 @@ def message_size(header: bytes | bytearray) -> int:
     """The length of the whole message that starts with these bytes."""
     tree_bytes, array_bytes = HEADER.unpack_from(header)
     check_sizes(tree_bytes, array_bytes)
-    return int(HEADER.size + tree_bytes + array_bytes)
+    size: int = HEADER.size + tree_bytes + array_bytes
+    return size
 
 
 def check_sizes(tree_bytes: int, array_bytes: int) -> None:

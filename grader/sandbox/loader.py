@@ -12,13 +12,11 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from grader.sandbox.endless import GUARD, guard_loops, new_guard
-from grader.sandbox.source import Chunk, Modules
+from grader.sandbox.source import Chunk, Modules, packages_of
 
 PACKAGE = "exercises"
 Place = tuple[str, int, int]
 """A top-level statement: file, line and column."""
-
-_CANNOT_HANG = (ast.FunctionDef, ast.Import, ast.ImportFrom)
 
 
 class UnreadableFile(Exception):
@@ -51,7 +49,7 @@ class Loader:
             GUARD: new_guard(),
         }
         self._allowed = {"numpy", *(name.partition(".")[0] for name in packages)}
-        self._packages = {parent for name in sources for parent in _parents(name)}
+        self._packages = packages_of(sources)
         self._running: Place | None = None
         self._prefix = prefix
         self._root = self._new_module("")
@@ -141,7 +139,7 @@ class Loader:
                 if statement is tree.body[0]:
                     namespace["__doc__"] = ast.get_docstring(tree, clean=False)
                 continue
-            outer, risky = self._running, not isinstance(statement, _CANNOT_HANG)
+            outer, risky = self._running, not _cannot_hang(statement)
             if risky:
                 self._now_running(place)
             try:
@@ -199,11 +197,6 @@ class Loader:
         return self.load(name) if name else self._root
 
 
-def _parents(name: str) -> Iterator[str]:
-    while name := name.rpartition(".")[0]:
-        yield name
-
-
 def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
     for statement in tree.body:
         if isinstance(statement, ast.Import):  # `import matplotlib, numpy` still gives numpy
@@ -215,3 +208,19 @@ def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
 
 def _is_text(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def _cannot_hang(node: ast.AST | None) -> bool:
+    """Announcing a statement costs more than running most."""
+    match node:
+        case None | ast.FunctionDef() | ast.Import() | ast.ImportFrom() | ast.Constant():
+            return True
+        case ast.Expr(value=value) | ast.Assign(targets=[ast.Name()], value=value):
+            return _cannot_hang(value)
+        case ast.List(elts=parts) | ast.Tuple(elts=parts) | ast.Set(elts=parts):
+            return all(map(_cannot_hang, parts))
+        case ast.Dict():
+            return all(map(_cannot_hang, node.keys + node.values))
+        case ast.ClassDef(bases=[], keywords=[], decorator_list=[]):
+            return all(map(_cannot_hang, node.body))
+    return False

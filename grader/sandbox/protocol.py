@@ -10,7 +10,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, get_args, get_origin
 
-from grader.sandbox.values import ValueType, checked
+from grader.sandbox.values import ValueType
 
 
 class Request(NamedTuple):
@@ -84,12 +84,14 @@ class Stuck(NamedTuple):
     printed: tuple[Printed, ...] = ()
 
 
-def _test_of(hint: Any) -> Callable[[Any], bool]:
+def _test_of(hint: Any) -> Callable[[Any], object]:
+    if hint is Any:
+        return type
     if get_origin(hint) is tuple:
         kind = get_args(hint)[0]
         return lambda items: type(items) is tuple and (kind is Any or {*map(type, items)} <= {kind})
     kinds = get_args(hint) or (hint,)
-    return lambda value: hint is Any or type(value) in kinds
+    return lambda value: type(value) in kinds
 
 
 def _record_type(kind: Any) -> ValueType:
@@ -103,7 +105,9 @@ def _record_type(kind: Any) -> ValueType:
         return record[:count]
 
     def join(*parts: Any) -> Any:
-        return kind(*checked(parts, lambda _: all(map(operator.call, tests, parts))))
+        if not all(map(operator.call, tests, parts)):
+            raise ValueError(kind.__name__)
+        return kind(*parts)
 
     return ValueType(kind.__name__, kind, split, join)
 

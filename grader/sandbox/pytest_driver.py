@@ -21,6 +21,8 @@ from _pytest.config import get_config
 from _pytest.fixtures import FixtureFunctionDefinition
 from _pytest.logging import LogCaptureHandler, caplog_handler_key, caplog_records_key
 
+from grader.sandbox.source import packages_of
+
 _UNUSED_PLUGINS = """
     cacheprovider debugging doctest faulthandler junitxml legacypath pastebin setuponly setupplan
     stepwise subtests terminal terminalprogress threadexception tmpdir unraisableexception warnings
@@ -55,9 +57,7 @@ class Importer:
         self.names = names
         """What each module starts with."""
         self._rewrite = rewrite
-        self._packages = {
-            name.rsplit(".", n + 1)[0] for name in files for n in range(name.count("."))
-        }
+        self._packages = packages_of(files)
         self._code: dict[str, CodeType] = {}
 
     def has(self, name: str) -> bool:
@@ -114,6 +114,10 @@ class Driver:
         self._session.testsfailed = 0
         if self._problem:
             raise self._problem
+        # pytest is slow to warn of an unknown mark, and would do so at each import.
+        marks = {mark.name for item in items for mark in item.iter_markers()}
+        for name in marks.difference(self.config.getini("markers")):
+            self.config.addinivalue_line("markers", name)
         seen: Counter[tuple[Any, ...]] = Counter()
         found = {}
         for item in items:

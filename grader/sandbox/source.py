@@ -1,7 +1,7 @@
 """Source code as it is sent to a learner's process."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 _WORD = re.compile(r"\w+")
@@ -28,12 +28,21 @@ def module_name(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
+def packages_of(modules: Iterable[str]) -> set[str]:
+    """The names of all that these modules lie in."""
+    dotted = (name for name in modules if "." in name)
+    return {name.rsplit(".", n + 1)[0] for name in dotted for n in range(name.count("."))}
+
+
 def within_reach(modules: Modules, *names: str) -> Modules:
     """These modules, and any that they may import. Sending all would be slow in a large course."""
     reached = {name: modules[name] for name in names if name in modules}
     pending = list(reached)
     while pending and len(reached) < len(modules):
-        words = {word for chunk in modules[pending.pop()] for word in _WORD.findall(chunk.text)}
+        text = "\n".join(chunk.text for chunk in modules[pending.pop()])
+        if "import" not in text:
+            continue
+        words = set(_WORD.findall(text))
         if not words.isdisjoint(("import_module", "__import__", "getattr")):
             return modules
         for other, chunks in modules.items():

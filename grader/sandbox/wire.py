@@ -15,7 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox.framing import HEADER, MAX_TREE_BYTES, WireError, check_sizes, message_size
+from grader.sandbox.framing import (
+    HEADER,
+    MAX_ARRAY_BYTES,
+    MAX_TREE_BYTES,
+    WireError,
+    check_sizes,
+    message_size,
+)
 from grader.sandbox.library_values import LIBRARIES
 from grader.sandbox.values import VALUE_TYPES, Inexact, ValueType, checked
 
@@ -31,6 +38,7 @@ _ROWS = {row.kind: row for row in VALUE_TYPES}
 _TUPLE_MEMBERS = {*vars(namedtuple("T", [])), "__annotations__", "__orig_bases__"}
 _TUPLE_MEMBERS |= {"__firstlineno__", "__static_attributes__", "__annotate_func__"}
 _TUPLE_MEMBERS |= {"__annotations_cache__", "__classdictcell__"}
+_NOTHING = memoryview(b"")
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -87,7 +95,7 @@ class Codec:
         self.rows = _ROWS | {row.kind: row for row in records}
         self._by_tag = {row.tag: row for row in self.rows.values()}
         self._named_tuples: dict[tuple[str, ...], Any] = {}
-        self._unread = memoryview(b"")
+        self._unread = _NOTHING
         self.readers: dict[str, Callable[..., Any]] = {
             "bytes": lambda count: bytes(self._take(count)),
             "numbers": self._numbers,
@@ -97,7 +105,7 @@ class Codec:
             "namedtuple": self._named_tuple,
             "remote": resolve,
         }
-        self._from_json = json.JSONDecoder(object_hook=self._value).decode
+        self._from_json = json.JSONDecoder(object_hook=self._value).raw_decode
 
     def encode(self, value: object) -> bytes:
         encoder = Encoder(self)
@@ -108,12 +116,12 @@ class Codec:
             if message_size(message) != len(message):
                 raise WireError("is cut short")
             tree_end = HEADER.size + HEADER.unpack_from(message)[0]
-            self._unread = memoryview(message)[tree_end:]
-            return self._from_json(message[HEADER.size : tree_end].decode())
+            self._unread = memoryview(message)[tree_end:] if tree_end < len(message) else _NOTHING
+            return self._from_json(message[HEADER.size : tree_end].decode())[0]
         except Exception as error:  # libraries refuse bad parts in many ways
             raise WireError("is not in the grader's format") from error
         finally:
-            self._unread = memoryview(b"")
+            self._unread = _NOTHING
 
     def is_named_tuple(self, kind: Any) -> bool:
         """Whether it is one with no methods of its own. If so, it is known again on its return."""
@@ -143,6 +151,8 @@ class Codec:
         ((tag, parts),) = tagged.items()
         if type(parts) is not list:
             raise ValueError(tag)
+        if tag == "tuple":
+            return tuple(parts)
         if reader := self.readers.get(tag):
             return reader(*parts)
         row = self._by_tag.get(tag) or self._library_row(tag)
@@ -178,7 +188,7 @@ class Encoder:
 
     def __init__(self, codec: Codec) -> None:
         self.codec = codec
-        self.link: Callable[[Any, ValueType, int], Any] | None = None
+        self.link: Callable[[Encoder, Any, ValueType, int], Any] | None = None
         """Writes a value that can change, where both sides are to share it."""
         self._arrays: list[bytes] = []
         self._array_bytes = self._items = 0
@@ -193,32 +203,35 @@ class Encoder:
         return b"".join([HEADER.pack(len(text), self._array_bytes), text, *self._arrays])
 
     def tree(self, value: Any, depth: int) -> Any:
-        kind = type(value)
+        kind: Any = type(value)
         if kind in SCALARS:
             return value
-        if kind is bytes:
-            return {"bytes": [self._add_bytes(value)]}
         if depth > MAX_DEPTH:
             raise WireError(f"is nested more than {MAX_DEPTH} deep, or contains itself")
-        row = self.codec.rows.get(kind) or value_type(kind, self.codec.packages)
+        codec = self.codec
+        if kind is tuple:  # the commonest, by a shorter way than its row's
+            return {"tuple": value and self.trees(value, depth)}
+        if kind is bytes:
+            return {"bytes": [self._add_bytes(value)]}
+        row = codec.rows.get(kind) or (codec.packages and value_type(kind, codec.packages))
         try:
             if row and row.assign and self.link:
-                return self.link(value, row, depth)
+                return self.link(self, value, row, depth)
             if row:
                 return self.content(value, row, depth)
-            if self.codec.is_named_tuple(kind):
+            if issubclass(kind, tuple) and codec.is_named_tuple(kind):
                 return {"namedtuple": [[kind.__name__, *kind._fields], *self.trees(value, depth)]}
         except Inexact:
             pass
         if self._is_part:
             raise Inexact
-        return {"remote": self.trees(self.codec.refer(value), depth)}
+        return {"remote": self.trees(codec.refer(value), depth)}
 
     def content(self, value: Any, row: ValueType, depth: int) -> Any:
         if row.kind is list:
             return self._list(value, depth)
         if row.kind is np.ndarray and value.size and (code := _NUMERIC.get(value.dtype)):
-            self._add_bytes(value.tobytes())  # the commonest value, by a shorter way than its row's
+            self._add_bytes(value.tobytes())  # by a shorter way than its row's
             return {"numbers": [code, *value.shape]}
         if row.parts is None:
             return {row.tag: self.trees(row.split(value), depth)}
@@ -238,7 +251,10 @@ class Encoder:
         self._items += len(items)
         if self._items > MAX_TREE_BYTES:
             check_sizes(self._items, 0)
-        return [item if type(item) in SCALARS else self.tree(item, depth + 1) for item in items]
+        trees = []
+        for item in items:  # before Python 3.12, a comprehension costs a call
+            trees.append(item if type(item) in SCALARS else self.tree(item, depth + 1))
+        return trees
 
     def _list(self, items: list[Any], depth: int) -> Any:
         if len(items) > 8 and type(items[0]) in _PACKED and len(set(map(type, items))) == 1:
@@ -248,7 +264,8 @@ class Encoder:
 
     def _add_bytes(self, content: bytes) -> int:
         self._array_bytes += len(content)
-        check_sizes(0, self._array_bytes)
+        if self._array_bytes > MAX_ARRAY_BYTES:
+            check_sizes(0, self._array_bytes)
         self._arrays.append(content)
         return len(content)
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from types import ModuleType
 
 import numpy as np
@@ -43,6 +44,7 @@ class Subject:
 SUBJECT = pytest.StashKey[Subject]()
 
 
+@lru_cache(maxsize=4096)
 def derived_seed(seed: int, *purpose: str) -> int:
     """A seed of its own for each purpose, from which the run's can't be worked out."""
     return int.from_bytes(hashlib.sha256(repr((seed, *purpose)).encode()).digest()[:8])

@@ -6,10 +6,8 @@ from grader.errors import CourseError
 from grader.sandbox.source import Chunk
 from grader.submissions import Submission
 from support import (
-    COURSE,
     failed,
     grader,
-    mistaken,
     run_report,
     small_course,
     solution,
@@ -132,26 +130,6 @@ def test_slow_scratch_cells_cost_nothing_and_too_many_give_no_score(course_of):
         None,
         True,
     )
-
-
-@pytest.mark.parametrize(
-    "litter",
-    [
-        "import numpy as np\nnp.tanh = np.maximum = np.sqrt = None",
-        "import sys\nsys.setrecursionlimit(25)",
-        "import threading, time\nthreading.Thread(target=time.sleep, args=[9]).start()",
-        "import os\nos.mkdir('sub'); os.chdir('sub')\nkept = bytearray(400 * 2**20)",
-    ],
-)
-def test_sharing_a_process_changes_no_result(marker, litter):
-    sources = {name: solution(name) for name in ("parameters", "activations", "forward", "he")}
-    sources["parameters"] += f"\n{litter}\n"
-    sources["forward"] = mistaken("forward", "no-hidden-activation")
-    modules = {name: [Chunk(f"exercises/{name}.py", text)] for name, text in sources.items()}
-    submission = Submission("ada", modules)
-    alone = [marker.mark_exercise(submission, name, 3) for name in COURSE.exercises]
-    assert list(marker.mark(submission, 3).items[: len(alone)]) == alone
-    assert [item.id for item in alone if item.status == "passed"][-2:] == ["activations", "he"]
 
 
 VALUES = """

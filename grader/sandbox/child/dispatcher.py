@@ -8,6 +8,7 @@ import io
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import chdir, suppress
 from functools import partial
@@ -58,15 +59,16 @@ def warm_up(packages: Sequence[str] = (), inside: bool = False) -> None:
         LIBRARIES[name]()
     if inside:  # only then is pytest there
         importlib.import_module("grader.sandbox.child.inside").warm_up()
-    replies: list[bytes] = []
-    for _ in range(8):
-        handler = Handler(replies.append, bytes)
-        ours = Channel(
-            Codec((), lambda _: ("object", 0, "rehearse"), records=RECORDS), trusted=True
-        )
-        source = (("rehearsal", (("rehearsal.py", _REHEARSAL),)),)
-        handler.handle(ours.pack(Request("load", ("rehearsal", source, (), 0))))
-        handler.handle(ours.pack(Request("call", (object(), ([np.ones((2, 2))],)))))
+    source = (("rehearsal", (("rehearsal.py", _REHEARSAL),)),)
+    for turn in range(16):
+        handler = Handler(lambda reply: None, bytes)
+        codec = Codec((), lambda _: ("object", 0, "rehearse"), records=RECORDS)
+        ours, shared = Channel(codec, trusted=True), bool(turn % 2)
+        load = Request("load", ("rehearsal", source, (), 0), shared, (("environ", ()),))
+        call = Request("call", (object(), ([np.ones((2, 2)), {"a": [1]}],)), shared)
+        with warnings.catch_warnings():
+            for request in (load, call):
+                handler.handle(ours.pack(request, shared=shared))
         handler.close()
 
 
@@ -76,7 +78,10 @@ class Handler:
     ) -> None:
         self._send, self._receive, self._prefix = send, receive, prefix
         self._loader = Loader({}, (), prefix)
-        self._loaders: list[Loader] = []
+        self._loaders: dict[int, Loader] = {}
+        """By the id of the module that each was asked for."""
+        self._lasting: set[int] = set()
+        """The ids of those modules, and of their functions."""
         self._objects = Objects(
             lambda tree: self._channel.introductions.append(tree),
             partial(self._ask, "call"),
@@ -119,10 +124,11 @@ class Handler:
 
     def close(self) -> None:
         sys.meta_path.remove(self)
-        for loader in (self._loader, *self._loaders):
+        for loader in (self._loader, *self._loaders.values()):
             loader.close()
 
     def handle(self, message: bytes) -> None:
+        self._output.catch_warnings()
         self._answer(self._channel.unpack(message))
 
     def report_stuck(self, frame: FrameType | None) -> None:
@@ -134,17 +140,18 @@ class Handler:
         is_read = request.shared or request.operation == "script"
         self._output.room = MAX_CHECKED_OUTPUT if is_read else MAX_PRINTED_BYTES + 1
         value = raised = None
-        stdin, sys.stdin = sys.stdin, self._stdin
-        with self._output.captured():
-            try:
+        streams = sys.stdin, sys.stdout, sys.stderr
+        sys.stdin, (sys.stdout, sys.stderr) = self._stdin, self._output.streams
+        try:
+            if request.surroundings:
                 self._adopt(**dict(request.surroundings))
-                value = self._operations[request.operation](*request.args)
-            except KeyboardInterrupt:
-                raise
-            except BaseException as error:
-                value, raised = error, describe_error(error, self._loader.sources)
-            finally:
-                sys.stdin = stdin
+            value = self._operations[request.operation](*request.args)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            value, raised = error, describe_error(error, self._loader.sources)
+        finally:
+            sys.stdin, sys.stdout, sys.stderr = streams
         reply, shared = self._reply(value, raised), request.shared
         # Arguments that nothing holds any longer need not stay shared.
         self._request = request = outer
@@ -157,8 +164,10 @@ class Handler:
 
     def _reply(self, value: object, raised: Raised | None) -> Reply:
         loader, output = self._loader, self._output
-        skipped = tuple(describe_error(e, loader.sources) for e in loader.skipped[:_MAX_SKIPPED])
-        loader.skipped.clear()
+        skipped: tuple[Raised, ...] = ()
+        if errors := loader.skipped[:_MAX_SKIPPED]:
+            skipped = tuple(describe_error(error, loader.sources) for error in errors)
+            loader.skipped.clear()
         loaded = tuple(loader.loaded) if len(loader.loaded) != self._told_loaded else ()
         self._told_loaded = len(loader.loaded)
         shares_generators = "generators" in dict(self._request.surroundings)
@@ -227,12 +236,11 @@ class Handler:
         self._home = self._home or os.getcwd()  # noqa: PTH109
         os.chdir(self._home)
         if how != "beside":
-            self._loaders.clear()
+            self._loaders, self._lasting = {}, set()
             self._objects.keep_only(())
         self._channel.codec.packages = {package.partition(".")[0] for package in packages}
         modules = {module: [Chunk(*chunk) for chunk in chunks] for module, chunks in sources}
         loader = self._loader = self._new_loader(modules, packages)
-        self._loaders.append(loader)
         loader.avoid, self._told_loaded = avoid, 0
         loader.replacements = {module: dict(functions) for module, functions in replacements}
         if how == "inside":  # a test there may patch the real built-ins
@@ -249,6 +257,8 @@ class Handler:
             for key, value in vars(module).items()
             if isinstance(key, str) and inspect.isfunction(value) and key in value.__qualname__
         ]
+        self._loaders[id(module)] = loader
+        self._lasting.update([id(module), *(id(function) for _, function in own)])
         return module, tuple(own)
 
     def _new_loader(self, modules: Any, packages: Any) -> Loader:
@@ -262,11 +272,10 @@ class Handler:
         loader = self._loader
         return loader.load(name) if loader.is_own(name) else importlib.import_module(name)
 
-    def _start_check(self, seed: int) -> None:
-        """Where many modules share the process: lets go of what calls have made."""
-        modules = [module for loader in self._loaders for module in loader.loaded.values()]
-        lasting = {id(value) for module in modules for value in (module, *vars(module).values())}
-        self._objects.keep_only(lasting)
+    def _start_check(self, module: ModuleType, seed: int) -> None:
+        """Where many modules share the process: it is this one's turn, and calls start anew."""
+        self._loader = self._loaders[id(module)]
+        self._objects.keep_only(self._lasting)
         seed_generators(seed)
 
     def _call(

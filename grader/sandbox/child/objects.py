@@ -49,8 +49,9 @@ class Objects:
 
     def keep_only(self, lasting: Collection[int]) -> None:
         """Let go of all objects but those with these ids."""
-        self._objects = {n: value for n, value in self._objects.items() if id(value) in lasting}
-        self._numbers = {id(value): n for n, value in (self._classes | self._objects).items()}
+        for key in self._numbers.keys() - lasting:
+            if self._numbers[key] in self._objects:  # else it is a class
+                del self._objects[self._numbers.pop(key)]
 
     def refer(self, value: Any) -> tuple[Any, ...]:
         kind = type(value)

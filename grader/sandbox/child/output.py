@@ -1,10 +1,8 @@
 """Collects what a learner's code prints and warns, and gives it something to read."""
 
 import io
-import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from grader.sandbox.protocol import Printed, Raised
@@ -52,7 +50,8 @@ class Output:
         """How many more bytes are kept."""
         self._pieces: list[tuple[bytearray, bool]] = []
         self._warned: list[Raised] = []
-        self._streams = [
+        self._filters: list[object] | None = None
+        self.streams = [
             io.TextIOWrapper(
                 _Sink(self, is_stderr),  # type: ignore[type-var]
                 encoding="utf-8",
@@ -63,16 +62,12 @@ class Output:
             for is_stderr in (False, True)
         ]
 
-    @contextmanager
-    def captured(self) -> Iterator[None]:
-        streams = sys.stdout, sys.stderr
-        sys.stdout, sys.stderr = self._streams
-        try:
-            with warnings.catch_warnings(action="default"):
-                warnings.showwarning = self._warn
-                yield
-        finally:
-            sys.stdout, sys.stderr = streams
+    def catch_warnings(self) -> None:
+        """From now on, as if none had been given, and whatever filters the code has set."""
+        if warnings.filters != self._filters or warnings.showwarning != self._warn:
+            warnings.resetwarnings()
+            warnings.simplefilter("default")
+            warnings.showwarning, self._filters = self._warn, [*warnings.filters]
 
     def keep(self, data: Any, is_stderr: bool) -> None:
         if self.room <= 0:
@@ -85,6 +80,8 @@ class Output:
         self.room -= len(data)
 
     def take_printed(self) -> tuple[Printed, ...]:
+        if not self._pieces:
+            return ()
         pieces, self._pieces = self._pieces, []
         return tuple(Printed(kept.decode(errors="replace"), stream) for kept, stream in pieces)
 
@@ -93,6 +90,7 @@ class Output:
         return tuple(warned)
 
     def _warn(self, message: object, category: type, *place: object, **more: object) -> None:
+        self._filters = None
         if len(self._warned) < MAX_WARNINGS:
             names = tuple(base.__name__ for base in category.__mro__)
             self._warned.append(Raised(names, str(message)[:500]))

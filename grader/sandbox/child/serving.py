@@ -64,9 +64,8 @@ class Service:
 
     def _receive(self) -> bytes:
         received = self._received
-        while len(received) < HEADER.size or len(received) < message_size(received):
+        while len(received) < HEADER.size or len(received) < (size := message_size(received)):
             received += self._connection.recv(2**16) or os._exit(0)
-        size = message_size(received)
         message = bytes(received[:size])
         del received[:size]
         return message

@@ -28,12 +28,8 @@ _BLOCK_BYTES = 2**14
 _MAX_SPARES = 4
 
 
-class _Identity(NamedTuple):
-    inode: int
-    size: int
-    mode: int
-    modified: int
-    changed: int
+_Identity = tuple[int, ...]
+"""A file's inode, size, mode, and times of last write and last change."""
 
 
 class _Copy(NamedTuple):
@@ -43,9 +39,7 @@ class _Copy(NamedTuple):
 
 def _identify(path: str | Path, follow: bool = False) -> _Identity:
     found = os.stat(path, follow_symlinks=follow)
-    return _Identity(
-        found.st_ino, found.st_size, found.st_mode, found.st_mtime_ns, found.st_ctime_ns
-    )
+    return found.st_ino, found.st_size, found.st_mode, found.st_mtime_ns, found.st_ctime_ns
 
 
 class Folder:
@@ -82,7 +76,7 @@ class Folder:
     @property
     def cost(self) -> int:
         """Roughly that of providing its files again, in bytes."""
-        return sum(copy.identity.size + _BLOCK_BYTES for copy in self._copies.values())
+        return sum(copy.identity[1] + _BLOCK_BYTES for copy in self._copies.values())
 
     def hand_over(self, path: Path) -> "Folder":
         """A folder at `path` that takes over the intact provided files."""
@@ -93,7 +87,7 @@ class Folder:
 
     def _is_intact(self, name: str) -> bool:
         try:
-            return _identify(os.path.join(self.path, name)) == self._copies[name].identity
+            return _identify(f"{self.path}/{name}") == self._copies[name].identity
         except OSError:
             return False
 
@@ -122,7 +116,7 @@ class Folder:
         made = _identify(draft)
         if "/" in name:
             target.parent.mkdir(parents=True, exist_ok=True)
-        return made._replace(changed=_identify(draft.replace(target)).changed)
+        return (*made[:-1], _identify(draft.replace(target))[-1])
 
 
 class Folders:

@@ -59,7 +59,8 @@ class Meter:
             raise Interference("the machine is too busy to run the code")
 
     def check_total(self) -> None:
-        self._check(call=False)
+        if self.cpu_seconds or self._asleep:
+            self._check(call=False)
 
     def _check(self, call: bool) -> None:
         if self._overrun(call):

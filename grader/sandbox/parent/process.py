@@ -17,6 +17,7 @@ from grader.sandbox.usage import Usage, check_folder, check_process
 
 GARBLED = "wrote to the grader's own connection"
 
+_LOST = "lost its process earlier"
 _LAST_WORDS_SECONDS = 1.0
 _FOLDER_CHECK_SECONDS = 0.003
 """Too short to fill a folder in."""
@@ -95,21 +96,24 @@ class Process:
         return None if self._ending else self._child.usage()
 
     def send(self, message: bytes) -> None:
-        self._require_open()
+        if self._ending:
+            raise Stopped(_LOST)
         self._used, self._sent = True, time.monotonic()
         unsent = memoryview(message)
-        while unsent:
-            self._check()
+        while True:
             try:
-                unsent = unsent[self._connection.send(unsent) :]
+                if not (unsent := unsent[self._connection.send(unsent) :]):
+                    return
             except TimeoutError:
-                continue
+                pass
             except ConnectionError:
                 self._explain_loss()
+            self._check()
 
     def receive(self) -> bytes | bytearray:
-        self._require_open()
-        while (message := self._take_message()) is None:
+        if self._ending:
+            raise Stopped(_LOST)
+        while not self._received or (message := self._take_message()) is None:
             self._check()
             if not self._read():
                 self._explain_loss()
@@ -141,10 +145,6 @@ class Process:
             with self._connection:
                 self._ending = self._child.end()
             self._meter.charge(self._new_cpu(self._ending.cpu_seconds))
-
-    def _require_open(self) -> None:
-        if self._ending:
-            raise Stopped("lost its process earlier")
 
     def _new_cpu(self, total: float) -> float:
         used, self._cpu_charged = max(0.0, total - self._cpu_charged), total
@@ -201,7 +201,8 @@ class Process:
             raise Stopped(GARBLED) from None
         if len(self._received) < size:
             return None
-        message, self._received = self._received[:size], self._received[size:]
+        message, self._received = self._received, self._received[size:]
+        del message[size:]
         return message
 
     def _explain_loss(self) -> NoReturn:
