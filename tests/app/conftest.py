@@ -1,6 +1,6 @@
-import gc
 import sys
 from contextlib import ExitStack, closing
+from copy import copy
 from dataclasses import replace
 
 import pytest
@@ -21,28 +21,25 @@ def anyio_backend():
 
 @pytest.fixture(scope="session")
 def warm_launcher():
-    """Gives a branch of a fork server that is kept, since starting one takes a third of a test."""
+    """In place of `start_launcher`: the apps share one, since each takes long to warm up."""
     started = {}
 
-    def branch(settings):
+    def shared(settings):
         key = sys.executable, repr(replace(settings, secrets=()))
         if key not in started:
             started[key] = stack.enter_context(closing(start_launcher(settings)))
-        started[key].wait_until_ready()
-        return started[key].branch()
+        lent = copy(started[key])
+        lent.close = lambda: None
+        return lent
 
     with ExitStack() as stack:
-        yield branch if sys.platform == "linux" else start_launcher
+        yield shared
 
 
 @pytest.fixture(autouse=True)
 def like_the_command(monkeypatch, warm_launcher):
     monkeypatch.setattr("grader.marking.launching.start_launcher", warm_launcher)
     monkeypatch.delenv("NO_COLOR", raising=False)
-    thresholds = gc.get_threshold()
-    gc.set_threshold(50_000)
-    yield
-    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture

@@ -17,6 +17,8 @@ from grader.notebooks.source import source_notebook
 from quiz.asking import QUIZ, edit, quiz_course, worked
 from support import grader, write_files
 
+pytestmark = pytest.mark.slow
+
 CELLS = ["choice-shares_percent", "choice-shares_merged"]
 NO_GRADER = "import sys\nsys.modules.update(grader=None, jinja2=None)"
 
