@@ -2,17 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, lru_cache, partial
 from html import escape
+from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
-from nbconvert.filters import strip_ansi
-from nbgrader.preprocessors import ClearHiddenTests
+from jinja2 import pass_context
+from nbconvert.exporters import HTMLExporter, TemplateExporter
+from nbconvert.filters import Highlight2HTML, strip_ansi
+from nbconvert.filters.widgetsdatatypefilter import WidgetsDataTypeFilter
+from nbgrader.api import Gradebook
+from nbgrader.preprocessors import ClearHiddenTests, getgrades
 
-from grader.notebooks.feedback import OURS, is_answer, kind_of, out_of, row, table
+from grader.notebooks.feedback import OURS, SUBMITTED_AS, is_answer, kind_of, out_of, row, table
 from grader.notebooks.nodes import Node, is_test, role, tag_of
 from grader.text import listed, marks, shortened
 
 _CONTENTS = re.compile(r'<div id="toc">.*?</div>', re.DOTALL)
+_UNDESCRIBED = re.compile(r"<img(?= )(?![^<>]*\balt=)")
+_NO_DESCRIPTION = '<img alt="No description has been provided for this image"'
+_REMEMBERED_CELLS = 1024
 _DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
 _FRAME = re.compile(r"\s*(?:Cell In\s*\[|File |<ipython-input)")
 _LINE_NUMBER = re.compile(r"^[\s>-]*\d+ ")
@@ -32,26 +42,64 @@ _SHORTEST_QUOTE = 12
 """A shorter line of a test is left out only where it stands alone."""
 
 
-def prepare(notebook: Any, resources: Any, converter: Any) -> None:
-    """After nbgrader has put the gradebook's marks and comments into the cells."""
-    cells = notebook.cells = [cell for cell in notebook.cells if kind_of(cell) != "marks"]
-    _hide_tests(cells, ClearHiddenTests(parent=converter))
-    for cell in cells:
-        if role(cell).get("comment") == "No response." and "points" not in role(cell):
-            role(cell)["comment"] = None  # the test below it says so
-    resources["grader_marks"] = _marks_table(cells, resources["nbgrader"])
-    resources["grader_unmarked"] = any(kind_of(cell) == "blank" for cell in cells) and not any(
-        role(cell).get("score") for cell in cells
-    )
+class PageExporter(HTMLExporter):
+    """Gives nbgrader's page, but does only once what a class has in common."""
+
+    def __init__(self, converter: Any) -> None:
+        super().__init__(parent=converter, config=converter.config, optimistic_validation=True)
+        self._clearer = ClearHiddenTests(parent=converter, enforce_metadata=False)
+        self._gradebook = cache(Gradebook)  # a new one would compile every query again
+        self._markdown: Any = lru_cache(_REMEMBERED_CELLS)(partial(super().markdown2html, {}))
+        self._highlighted = lru_cache(_REMEMBERED_CELLS)(self._highlight)
+        for step in (*converter.preprocessors, partial(self._prepare)):
+            self.register_preprocessor(step)  # type: ignore[no-untyped-call]
+        self.register_filter("highlight_code", self.filters.get("highlight_code", self._code))  # type: ignore[no-untyped-call]
+
+    def render(self, notebook: Any, resources: Any) -> tuple[str, Any]:
+        language = notebook.metadata.get("language_info", {})
+        self._lexer = language.get("pygments_lexer", language.get("name"))
+        shown = WidgetsDataTypeFilter(self._nb_metadata, resources, parent=self)  # type: ignore[no-untyped-call]
+        self.register_filter("filter_data_type", shown)  # type: ignore[no-untyped-call]
+        # HTMLExporter's own method then parses the whole page, to give pictures an `alt`.
+        with patch.object(getgrades, "Gradebook", self._gradebook):
+            page, resources = TemplateExporter.from_notebook_node(self, notebook, resources)
+        page = _finished(_UNDESCRIBED.sub(_NO_DESCRIPTION, page), resources)
+        if sent_as := notebook.metadata.get(SUBMITTED_AS):  # `fetch_feedback` asks for that name
+            copy = {f"{Path(sent_as).name}.html": page.encode()}
+            resources["outputs"] = {**resources.get("outputs", {}), **copy}
+        return page, resources
+
+    @pass_context
+    def markdown2html(self, context: Any, source: str) -> Any:
+        if self.embed_images or context.get("cell", {}).get("attachments"):
+            return super().markdown2html(context, source)
+        return self._markdown(source)
+
+    def _code(self, source: str, language: str | None = None, metadata: Any = None) -> Any:
+        return self._highlighted(source, language or self._lexer)
+
+    def _highlight(self, source: str, language: str | None) -> Any:
+        return Highlight2HTML(pygments_lexer=language, parent=self)(source)  # type: ignore[no-untyped-call]
+
+    def _prepare(self, notebook: Any, resources: Any) -> tuple[Any, Any]:
+        """After nbgrader has put the gradebook's marks and comments into the cells."""
+        cells = notebook.cells = [cell for cell in notebook.cells if kind_of(cell) != "marks"]
+        _hide_tests(cells, self._clearer)
+        for cell in cells:
+            if role(cell).get("comment") == "No response." and "points" not in role(cell):
+                role(cell)["comment"] = None  # the test below it says so
+        is_unread = any(kind_of(cell) == "blank" for cell in cells)
+        if not is_unread or any(role(cell).get("score") for cell in cells):
+            resources["grader_marks"] = _marks_table(cells, resources["nbgrader"])
+        return notebook, resources
 
 
-def finish(page: str, resources: Any) -> str:
-    """Puts the table in place of nbgrader's list of nameless links."""
+def _finished(page: str, resources: Any) -> str:
+    """With the table in place of nbgrader's list of nameless links."""
     page = page.replace("</head>", f"{_STYLE}</head>", 1)
-    if resources["grader_unmarked"]:
+    if not (marks_table := resources.get("grader_marks", "")):
         page = re.sub(r"\(Score: [^)<]*\)</h4>", "(not marked)</h4>", page, count=1)
-        return _CONTENTS.sub("", page, count=1)
-    return _CONTENTS.sub(lambda _: resources["grader_marks"], page, count=1)
+    return _CONTENTS.sub(lambda _: marks_table, page, count=1)
 
 
 def _marks_table(cells: list[Node], totals: Node) -> str:
@@ -84,7 +132,6 @@ def _marks_table(cells: list[Node], totals: Node) -> str:
 
 
 def _hide_tests(cells: list[Node], clearer: Any) -> None:
-    clearer.enforce_metadata = False
     hidden: dict[str, set[str]] = {}
     for cell in cells:
         if is_test(cell) and cell["cell_type"] == "code":

@@ -10,7 +10,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,10 @@ from nbgrader.preprocessors import ClearSolutions
 from nbgrader.utils import temp_attrs
 
 from grader.errors import GraderError, UsageError
-from grader.notebooks import feedback_page
 from grader.notebooks.assignment import Assignment
 from grader.notebooks.autograding import open_autograding
 from grader.notebooks.config import SETTINGS_FILE, BridgeSettings, read_settings
-from grader.notebooks.feedback import SUBMITTED_AS
+from grader.notebooks.feedback_page import PageExporter
 from grader.notebooks.gradebook import unscored
 from grader.notebooks.nodes import tag_of
 from grader.notebooks.summary import summary_lines
@@ -67,22 +66,22 @@ class AutogradeExporter(NotebookExporter):
 
 
 class FeedbackExporter(HTMLExporter):
-    """For `generate_feedback`. `fetch_feedback` asks for the name under which a file was sent."""
+    """For `generate_feedback`."""
 
     parent: Any
-    _is_registered = False
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
-        if not self._is_registered:  # only now, so that it comes after nbgrader's own
-            self.register_preprocessor(partial(_prepare_feedback, self.parent), enabled=True)  # type: ignore[no-untyped-call]
-            self._is_registered = True
-        page, resources = super().from_notebook_node(nb, resources, **options)
-        if "grader_marks" in resources:
-            page = feedback_page.finish(page, resources)
-            if SUBMITTED_AS in nb.metadata:
-                copy = {f"{Path(nb.metadata[SUBMITTED_AS]).name}.html": page.encode()}
-                resources["outputs"] = {**resources.get("outputs", {}), **copy}
-        return page, resources
+        if resources["nbgrader"]["assignment"] in self._enabled:
+            return self._pages.render(nb, resources)
+        return super().from_notebook_node(nb, resources, **options)
+
+    @cached_property
+    def _enabled(self) -> set[str]:
+        return set(_settings(self.parent).assignments)
+
+    @cached_property
+    def _pages(self) -> PageExporter:
+        return PageExporter(self.parent)
 
 
 class CsvExport(CsvExportPlugin):  # type: ignore[misc]
@@ -119,12 +118,6 @@ class CsvExport(CsvExportPlugin):  # type: ignore[misc]
 def _settings(command: Any) -> BridgeSettings:
     with _as_nbgrader_errors(command):
         return read_settings(Path(command.coursedir.root))
-
-
-def _prepare_feedback(converter: Any, nb: Any, resources: Any) -> tuple[Any, Any]:
-    if resources["nbgrader"]["assignment"] in _settings(converter).assignments:
-        feedback_page.prepare(nb, resources, converter)
-    return nb, resources
 
 
 @contextmanager

@@ -43,18 +43,22 @@ def released(path, root):
     return root
 
 
+def work_of(student, root):
+    solved = {tag_of(c): c["source"] for c in load_notebook(root / "source/a/work.ipynb")["cells"]}
+    work = load_notebook(root / "release/a/work.ipynb")
+    for place, cell in enumerate(c for c in work["cells"] if role(c).get("solution")):
+        text = solved[tag_of(cell)] if SOLVES[student % 3](place) else cell["source"]
+        cell["source"] = f"{text}\n# {student}" if cell["cell_type"] == "code" else text
+    return work
+
+
 def marking(command, course, size, root):
     """Its seconds on a fresh class of this size, and the marks of the first three."""
     shutil.rmtree(root, ignore_errors=True)
     shutil.copytree(course, root, ignore=shutil.ignore_patterns("submitted"))
-    solved = {tag_of(c): c["source"] for c in load_notebook(root / "source/a/work.ipynb")["cells"]}
     for student in range(size):
         folder = shutil.copytree(root / "release" / "a", root / "submitted" / str(student) / "a")
-        work = load_notebook(folder / "work.ipynb")
-        for place, cell in enumerate(c for c in work["cells"] if role(c).get("solution")):
-            text = solved[tag_of(cell)] if SOLVES[student % 3](place) else cell["source"]
-            cell["source"] = f"{text}\n# {student}" if cell["cell_type"] == "code" else text
-        save_notebook(folder / "work.ipynb", work)
+        save_notebook(folder / "work.ipynb", work_of(student, root))
     seconds = timed(command, root).seconds
     with closing(sqlite3.connect(root / "gradebook.db")) as database:
         return seconds, set(database.execute(MARKS))
