@@ -1,5 +1,6 @@
 """An nbgrader course's two files of settings: nbgrader_config.py, and our grader.toml."""
 
+import json
 import logging
 from contextlib import chdir
 from pathlib import Path
@@ -125,17 +126,22 @@ def missing_lines(app: Any, root: Path) -> list[str]:
 
 
 def guard_export(config: Any, root: Path) -> str | None:
-    """Keeps unmarked work from being exported as 0. Gives what the instructor should know."""
-    plugin, path = config.ExportApp.get("plugin_class"), root / CONFIG_FILE
-    if plugin == _EXPORT or (path.exists() and _EXPORT_LINES[1] in read_text(path).splitlines()):
+    """Keeps unmarked work from being exported as 0. Gives what the instructor should know.
+
+    nbgrader also reads settings as JSON, so the instructor's own file can stay as it is.
+    """
+    plugin, path = config.ExportApp.get("plugin_class"), (root / CONFIG_FILE).with_suffix(".json")
+    if plugin == _EXPORT:
         return None
     if plugin is not None:
         return "Your own export plugin may give 0 for work that is not marked: mark it first."
     try:
-        append_lines(root, ["", *_EXPORT_LINES])
-    except OSError as error:
-        return f"`nbgrader export` gives 0 for unmarked work, since {path}: {error.strerror}."
-    return f"Added a line to {CONFIG_FILE}, so that `nbgrader export` gives such work no score."
+        settings = json.loads(path.read_bytes()) if path.exists() else {}
+        settings.setdefault("ExportApp", {})["plugin_class"] = _EXPORT
+        write_atomically(path, json.dumps(settings, indent=1) + "\n")
+    except (OSError, ValueError) as error:
+        return f"`nbgrader export` gives 0 for unmarked work, since {path} can't be set: {error}"
+    return f"Wrote {path.name}, so that `nbgrader export` gives such work no score."
 
 
 def append_lines(root: Path, lines: list[str]) -> None:
@@ -144,8 +150,9 @@ def append_lines(root: Path, lines: list[str]) -> None:
     if _OWN_EXCHANGE in lines:
         (root / "exchange").mkdir(exist_ok=True)
     path = root / CONFIG_FILE
-    before = [read_text(path).rstrip("\n")] if path.exists() else []
-    write_atomically(path.resolve(), "\n".join([*before, *lines, ""]))
+    before = path.read_bytes() if path.exists() else b""  # in whatever encoding it has
+    gap = b"\n" if before and not before.endswith(b"\n") else b""
+    write_atomically(path.resolve(), before + gap + "\n".join([*lines, ""]).encode())
 
 
 def _course_id(root: Path) -> str:

@@ -32,8 +32,8 @@ class _Failure(NamedTuple):
     master: Master
     cell: Node
     cause: str | None
-    is_offline: bool
-    """Whether a cell up to this one failed for want of the network."""
+    is_barred: bool
+    """Whether confinement stopped a cell up to this one, which must not be tried without it."""
 
 
 class Rehearsal:
@@ -65,7 +65,7 @@ class Rehearsal:
             if tests:
                 self.warnings.append(
                     f"In {master.file}, your own solution fails {listed(map(tag_of, tests))}, as "
-                    f"it does in nbgrader ({one_line(_cause(tests[0]))}). "
+                    f"it does in nbgrader's own kernel ({one_line(_cause(tests[0]))}). "
                     "Once that is mended, autograde again with --force."
                 )
         self._errors = errors_of(execution)
@@ -128,10 +128,10 @@ class Rehearsal:
         return execution, failures
 
     def _failures(self, solved: MarkedNotebook, runs: list[CellRun]) -> Iterator[_Failure]:
-        cause, weight, is_offline = None, 0, False
+        cause, weight, is_barred = None, 0, False
         for name, cell, run in self._scorer.named_runs(solved, runs):
             refused = refusals(run)
-            is_offline |= bool(run.error) and "use the network" in refused
+            is_barred |= any(self._bars(refusal, run) for refusal in refused)
             # The likeliest cause so far: what ended a cell, then a refusal, then any error.
             if run.stopped and not run.timed_out:
                 cause, weight = f"{name} {run.stopped}", 3
@@ -144,12 +144,20 @@ class Rehearsal:
             else:  # one to be marked by hand would show an error in place of its output
                 has_failed = bool(role(cell).get("grade") and run.error and weight > 1)
             if has_failed:
-                yield _Failure(solved.master, cell, cause, is_offline)
+                yield _Failure(solved.master, cell, cause, is_barred)
+
+    def _bars(self, refusal: str, run: CellRun) -> bool:
+        """Libraries try much that they can do without. But students' files could hold code."""
+        root, coursedir = self._assignment.root.resolve(), self._assignment.coursedir
+        steps = (coursedir.submitted_directory, coursedir.autograded_directory)
+        if any(Path(refusal.partition(" ")[2]).is_relative_to(root / step) for step in steps):
+            return True
+        return bool(run.error) and refusal.startswith(("read ", "write ", "use the network"))
 
     def _suspects(self, failures: list[_Failure]) -> list[_Failure]:
         """Those that are ours, and not the notebook's own."""
-        if offline := [each for each in failures if each.is_offline]:
-            return offline
+        if barred := [each for each in failures if each.is_barred]:
+            return barred
         unclear = [each for each in failures if "NotImplementedError" not in _cause(each.cell)]
         scores = self._stock_scores() if unclear else {}
         return [
@@ -163,10 +171,11 @@ class Rehearsal:
         assignment = self._assignment
         scores: dict[tuple[Master, str], float] = {}
         folder = assignment.folder("autograded", f".rehearsal-{assignment.name}")
-        created = [each for each in (folder, *folder.parents) if not each.exists()]
+        created = [each for each in folder.parents if not each.exists()]
         try:
             source = assignment.folder("source")
-            shutil.copytree(source, folder, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+            shutil.rmtree(folder, ignore_errors=True)  # that of a run that was killed
+            shutil.copytree(source, folder, ignore_dangling_symlinks=True)
             for each in self._notebooks():
                 whole = from_dict(notebook(each.cells or [], {}))  # type: ignore[no-untyped-call]
                 execute = type(self._scorer.execute)(parent=assignment.converter)
@@ -178,7 +187,10 @@ class Rehearsal:
                 ran = (c for c in whole.cells if role(c).get("grade") and c.get("execution_count"))
                 scores |= {(each.master, tag_of(cell)): _score(cell) for cell in ran}
         finally:
-            shutil.rmtree(created[-1] if created else folder, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):  # another assignment's marks may have come meanwhile
+                for each in created:
+                    each.rmdir()
         return scores
 
 

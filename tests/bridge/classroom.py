@@ -2,11 +2,12 @@
 
 import copy
 import json
-import subprocess
+import sys
 
+from classes.forked import in_fork
 from grader.course.stubs import without_marks
 from grader.notebooks.nodes import code_cell, load_notebook, role
-from support import BIN, COURSE, ENVIRONMENT, mistaken, write_files
+from support import COURSE, mistaken, write_files
 
 NAME = COURSE.id
 FILE = f"{NAME}.ipynb"
@@ -16,18 +17,16 @@ DUE = "2027-03-02 12:00:00 UTC"
 
 def nbgrader(*arguments, cwd, code=0):
     """Run the real command, and give all that it printed."""
-    done = subprocess.run(
-        [BIN / "nbgrader", *map(str, arguments)],
-        cwd=cwd,
-        env=ENVIRONMENT | {"JUPYTER_DATA_DIR": str(cwd / ".jupyter")},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        timeout=600,
-    )
-    assert done.returncode == code, done.stdout
-    return done.stdout
+    from nbgrader.apps.nbgraderapp import main
+    from nbgrader.validator import Validator
+
+    def start():
+        Validator.stream = sys.stdout
+        main()
+
+    done = in_fork(start, ["nbgrader", *arguments], cwd, {"JUPYTER_DATA_DIR": f"{cwd}/.jupyter"})
+    assert done.returncode == code, done.stderr
+    return done.stdout + done.stderr
 
 
 def right(exercise):

@@ -8,7 +8,7 @@ import tarfile
 import pytest
 
 from bridge.classroom import LATE, nbgrader
-from bridge.ordinary import DOUBLE, DOUBLING, ROOT, answer, check
+from bridge.ordinary import DOUBLE, DOUBLING, ROOT, answer, check, code, labelled
 from grader.errors import CourseError, UsageError
 from support import write_files
 
@@ -33,9 +33,9 @@ def test_damaged_and_renamed_notebooks_are_recovered(classroom):
     room.hand_in("renamed", room.solved(), file="work/Ada's one (1).ipynb")
     room.hand_in("in_copy", room.work())
     room.hand_in("in_copy", room.solved(), file="one-Copy1.ipynb")
-    code, said = room.autograde()
+    status, said = room.autograde()
     marks = room.marks()
-    assert (code, marks) == (0, dict.fromkeys(marks, FULL))
+    assert (status, marks) == (0, dict.fromkeys(marks, FULL))
     assert room.flagged() == marks.keys() - {"sound"}
     assert "Missing cells were put back: setup, test_double, test_root." in said
     assert "one-Copy1.ipynb was marked as one.ipynb." in said
@@ -55,10 +55,11 @@ def test_what_cannot_be_read_has_no_score_anywhere(classroom):
     room.hand_in("rivals", room.solved(), file="a.ipynb")
     room.hand_in("rivals", room.work(root=ROOT), file="b.ipynb")
     tarfile.open(room.hand_in("packed", room.work()) / "work.tar.gz", "w:gz").close()
-    code, said = room.autograde()
+    status, said = room.autograde()
     unreadable = {"again", "cut", "essay", "rivals", "packed"}
-    assert (code, room.flagged()) == (1, unreadable)
-    assert "work.tar.gz was not opened" in said and "Added a line to nbgrader_config.py" in said
+    assert (status, room.flagged()) == (1, unreadable)
+    assert "work.tar.gz was not opened" in said and "Wrote nbgrader_config.json" in said
+    assert (room.root / "nbgrader_config.py").read_text().endswith("'zero'\n")
     assert room.stored(lambda each: each.score - each.late_submission_penalty)["again"] == 3
     kept = room.autograded("again")
     assert "hand it in again" in kept.cells[0]["source"]
@@ -88,8 +89,8 @@ def test_a_cell_that_hangs_or_kills_the_process_costs_only_what_depends_on_it(cl
     for student, text in scratch.items():
         room.hand_in(student, room.solved().add(text, after="double"))
     room.hand_in("inside", room.work(double="import os\ndouble = lambda x: os._exit(0)", root=ROOT))
-    code, said = room.autograde(jobs=2)
-    assert (code, room.marks()) == (0, dict.fromkeys(scratch, FULL) | {"inside": ONLY_ROOT})
+    status, said = room.autograde(jobs=2)
+    assert (status, room.marks()) == (0, dict.fromkeys(scratch, FULL) | {"inside": ONLY_ROOT})
     assert room.flagged() == {*scratch, "inside"}
     assert "Cell In [3] ran out of time." in said and "Cell In [3] crashed Python" in said
 
@@ -193,6 +194,36 @@ def test_a_solution_that_needs_more_stops_the_run_until_that_is_set(
     assert room.marks() == {} and not list(room.root.glob("autograded/*"))
     (room.root / "grader.toml").write_text(setting)
     assert (room.autograde()[0], room.marks()) == (0, {"ada": {"test": 1}})
+
+
+@pytest.mark.parametrize(
+    "reaches",
+    [
+        "open('{tmp}/course/touched', 'w').close()",
+        "try: exec(open('../../../submitted/ada/ps/mine.py').read())\nexcept OSError: pass",
+    ],
+)
+def test_what_confinement_stopped_in_a_solution_is_not_tried_without_it(
+    classroom, tmp_path, reaches
+):
+    touched = "import os\nassert os.path.exists('../../../touched')"
+    room = classroom(
+        {"one": [answer("reach", reaches.format(tmp=tmp_path)), check("test", touched)]}
+    )
+    write_files(room.hand_in("ada", room.work()), {"mine.py": "open('../../../touched', 'w')"})
+    with pytest.raises(CourseError, match="Cell reach tried to"):
+        room.autograde()
+    assert not (room.root / "touched").exists()
+
+
+def test_a_source_without_answers_still_shows_that_cells_need_more(classroom):
+    load = labelled(code("x = open('../../../x.txt').read()"), "load", locked=True)
+    stub = answer("f", "def f():\n    raise NotImplementedError")
+    room = classroom({"one": [load, stub, check("test", "assert f()")]})
+    write_files(room.root, {"x.txt": "1"})
+    room.hand_in("ada", room.work(f="f = lambda: x"))
+    with pytest.raises(CourseError, match="Cell load tried to read"):
+        room.autograde()
 
 
 def test_a_solution_that_needs_the_network_stops_the_run(classroom):

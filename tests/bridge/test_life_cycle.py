@@ -4,6 +4,7 @@ import copy
 import csv
 import html
 import io
+import subprocess
 import tomllib
 
 import nbformat
@@ -11,10 +12,11 @@ from nbclient import NotebookClient
 from nbgrader.validator import Validator
 
 from bridge.classroom import FILE, NAME, Work, hand_in, nbgrader, right, wrong
+from classes.forked import grader, run_report
 from grader import mark
 from grader.notebooks.creation import create_assignment
 from grader.notebooks.nodes import markdown_cell, role
-from support import COURSE, grader, run_report, write_files
+from support import BIN, COURSE, ENVIRONMENT, write_files
 
 ONLY = ["--only", "activations", "--only", "forward", "--only", NAME]
 SCRIPT = "<script>alert(1)</script>"
@@ -44,8 +46,9 @@ def test_from_init_to_export(tmp_path):
     hand_in(root, "cut", work.text()[:500])
     hand_in(root, "plain", work.lose_metadata().text())
 
-    log = nbgrader("autograde", NAME, cwd=root, code=1)
-    assert "cut  feedforward.ipynb is not valid JSON" in log
+    command = [BIN / "nbgrader", "autograde", NAME]  # once from cold, with none of us imported
+    done = subprocess.run(command, cwd=root, env=ENVIRONMENT, capture_output=True, text=True)
+    assert done.returncode == 1 and "cut  feedforward.ipynb is not valid JSON" in done.stderr
     nbgrader("generate_feedback", NAME, cwd=root)
     nbgrader("release_feedback", NAME, cwd=root)
     nbgrader("fetch_feedback", NAME, cwd=home)

@@ -4,6 +4,7 @@ import html
 import re
 
 import pytest
+from bs4 import BeautifulSoup
 from distributed import LocalCluster
 
 from bridge.ordinary import DOUBLE, DOUBLING, ROOT, answer, essay
@@ -30,10 +31,12 @@ def test_once_enabled_nbgrader_marks_with_our_engine_and_hides_the_hidden_tests(
     assert room.api().autograde("ps", "ada")["success"]
     assert "-617" in words(feedback(room, "ada")) and not receipt.exists()
 
+    config = room.root / "nbgrader_config.py"
+    config.write_bytes(own := b"# coding: latin-1\r\n# G\xf6del\r\n" + config.read_bytes().strip())
     enable_here("ps", unconfined=False)
-    config = (room.root / "nbgrader_config.py").read_text()
+    assert (enabled := config.read_bytes()).startswith(own + b"\n")
     enable_here("ps", unconfined=False)
-    assert (room.root / "nbgrader_config.py").read_text() == config
+    assert config.read_bytes() == enabled
     assert "617" not in words(feedback(room, "ada"))  # even from nbgrader's own tracebacks
     assert room.api().autograde("ps", "ada")["success"] and receipt.exists()
     with room.api().gradebook as book:
@@ -68,10 +71,19 @@ display({{"image/png": '" onerror="attack()', "text/plain": "picture"}}, raw=Tru
     work.add(markdown_cell(run) | {"cell_type": "raw"})
     room.hand_in("ada", work)
     room.autograde()
-    page = feedback(room, "ada")
-    for shown in ("<strong>Since</strong>", "$a&lt;b$", "<em>Plain</em> $x^2$", "<b>bold</b>"):
-        assert shown in page
-    assert not re.search(r"<[^<>]*attack[^<>]*>|<script[^>]*>[^<]*attack", page)
+    stock = feedback(room, "ada")
+    (room.root / "grader.toml").write_text("[assignments.ps]")
+    with (room.root / "nbgrader_config.py").open("a") as config:
+        config.write(
+            "c.GenerateFeedback.exporter_class = 'grader.notebooks.hooks.FeedbackExporter'"
+        )
+    ours = feedback(room, "ada")
+    for page in (stock, ours):
+        for shown in ("<strong>Since</strong>", "$a&lt;b$", "<em>Plain</em> $x^2$", "<b>bold</b>"):
+            assert shown in page
+        assert not re.search(r"<[^<>]*attack[^<>]*>|<script[^>]*>[^<]*attack", page)
+    notebooks = [str(BeautifulSoup(p, "html.parser").find(id="notebook")) for p in (stock, ours)]
+    assert "Total" in ours and notebooks[0] == notebooks[1]
 
 
 def test_the_class_report_from_a_cluster(classroom):
