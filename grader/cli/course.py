@@ -41,21 +41,9 @@ def import_(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the course.")],
 ) -> None:
     """Make a course from tests that you have. Exits 1 if something had to be left out."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from grader.authoring.importing import import_course
 
-    # No thread refreshes the bar, since workers are forked meanwhile.
-    console, quiet = Console(stderr=True), not sys.stderr.isatty()
-    options = {"auto_refresh": False, "redirect_stdout": False, "redirect_stderr": False}
-    with Progress(console=console, transient=True, disable=quiet, **options) as bar:  # type: ignore[arg-type]
-        task = bar.add_task("Trying each solution", total=None)
-        imported = import_course(
-            source,
-            folder,
-            lambda done, of: bar.update(task, completed=done, total=of, refresh=True),
-        )
+    imported = import_course(source, folder)
     show(imported.lines(folder))
     if imported.left_out:
         raise typer.Exit(1)

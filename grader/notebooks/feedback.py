@@ -16,7 +16,7 @@ from grader.notebooks.nodes import (
 )
 from grader.notebooks.rebuilding import NUMBER
 from grader.notebooks.safe_html import preformatted, safe_cell, safe_output
-from grader.reports.markup import with_code
+from grader.reports.pages import with_code
 from grader.reports.terminal import SIGNS, failures_by_cause, item_lines
 from grader.results import CheckResult, ItemResult
 from grader.submissions.notebook.cells import test_tag

@@ -1,19 +1,21 @@
 """A feedback page for each learner, and one report on the class. Each is a single HTML file."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import jinja2
+from markupsafe import Markup
 
 from grader.course import Exercise, Quiz
 from grader.files import replacing
 from grader.reports.excerpts import excerpt, listings
 from grader.reports.insight import Insight
-from grader.reports.markup import with_code
 from grader.reports.naming import file_name
 from grader.reports.notes import UNCLAIMED, notes_on_losses
 from grader.reports.terminal import RAN_INSIDE, SIGNS, confinement, failures_by_cause, percent
@@ -66,6 +68,11 @@ def write_pages(
         links=links,
         unclaimed=unclaimed,
     )
+
+
+def with_code(sentence: str) -> Markup:
+    """Escaped, and with what is in `backticks` shown as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(sentence)))
 
 
 def _row(result: SubmissionResult) -> _Row:

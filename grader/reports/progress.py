@@ -14,8 +14,8 @@ _BAR_COLUMNS = 24
 class ProgressBar:
     """It starts no thread, since workers are forked while it shows."""
 
-    def __init__(self, total: int) -> None:
-        self._total = total
+    def __init__(self, total: int, verb: str = "marked") -> None:
+        self._total, self._verb = total, verb
         self._marked = 0
         self.kept = 0
         """Results that were taken from an unfinished run."""
@@ -46,7 +46,7 @@ class ProgressBar:
     def _show(self) -> None:
         self._shown = time.monotonic()
         done = self._marked + self.kept
-        text = f"{done:,} of {self._total:,} marked"
+        text = f"{done:,} of {self._total:,} {self._verb}"
         if self._marked > 1:  # the first also paid for starting up
             each = (self._shown - self._first_marked) / (self._marked - 1)
             text += f", about {_duration(each * (self._total - done))} left"

@@ -7,6 +7,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from grader.course import Course
@@ -124,11 +125,17 @@ def _is_report(path: Path, option: str) -> bool:
 
 def _is_in_course(path: Path, course: Course) -> bool:
     """A new file counts too: under exercises/, learners would be given it."""
-    folders = [course.root / name for name in _COURSE_FOLDERS]
-    own = _identities([*folders, *(each for folder in folders for each in folder.rglob("*"))])
+    folders, own = _course_places(course)
     if not own.isdisjoint(_identities([path, *_folders_above(path)])):
         return True
     return any(_overlap(path, folder) for folder in folders if not folder.exists())
+
+
+@lru_cache(maxsize=1)  # each of a class's pages is asked about
+def _course_places(course: Course) -> tuple[list[Path], set[_Identity]]:
+    folders = [course.root / name for name in _COURSE_FOLDERS]
+    inside = (each for folder in folders for each in folder.rglob("*"))
+    return folders, _identities([*folders, *inside])
 
 
 def _folders_above(path: Path) -> list[Path]:

@@ -5,11 +5,12 @@ import textwrap
 
 import pytest
 
+from classes.forked import grader, run_report
 from grader.course import load_course
 from grader.marking.runs import open_marker
 from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
-from support import grader, run_report, write_files
+from support import write_files
 
 BANK = '''
 """Accounts.
@@ -293,8 +294,9 @@ def test_packages_are_found_and_a_second_provided_file_of_one_name_is_refused(tm
     assert "not installed: no_such_thing" in told
 
 
-def test_a_slow_solution_gets_limits_that_fit(tmp_path):
-    slow = "import time\ndef wait():\n    time.sleep(8)\n    return 1\n"
+def test_a_slow_solution_gets_limits_that_fit(tmp_path, monkeypatch):
+    monkeypatch.setattr("grader.authoring.importing.trying._HEADROOM", 30)  # 0.5 s, then 2 s
+    slow = "import time\ndef wait():\n    time.sleep(0.8)\n    return 1\n"
     tests = "from slow import wait\ndef test_it(): assert wait()\n"
     write_files(tmp_path / "source", {"slow.py": slow, "test_slow.py": tests})
     done = grader("course", "import", "source", "course", cwd=tmp_path)

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from classes.forked import grader, run_report
 from grader.course import load_course
-from support import COURSE, ROOT, grader, run_report, write_files
+from support import COURSE, ROOT, write_files
 
 EXAMPLE = ROOT / "docs" / "example-course"
 

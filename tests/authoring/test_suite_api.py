@@ -2,11 +2,12 @@
 
 import pytest
 
+from classes.forked import grader
 from grader.course import load_course
 from grader.marking.runs import open_marker
 from grader.sandbox.settings import Confinement
 from grader.submissions import Submission
-from support import grader, write_files
+from support import write_files
 
 SOLUTION = """
 import warnings

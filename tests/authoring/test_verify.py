@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
+from classes.forked import grader
 from grader.authoring.mutants import mutants
-from support import BIN, ENVIRONMENT, grader, write_files
+from support import BIN, ENVIRONMENT, write_files
 
 SUITE = "solutions/suites/test_average.py"
 SOLUTION = "solutions/average.py"

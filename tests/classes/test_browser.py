@@ -3,8 +3,9 @@
 import pytest
 
 from classes.browser import CHROMIUM, browser
+from classes.forked import grader
 from classes.samples import KEY, RIGHT, WITH_QUIZ, WRONG
-from support import grader, write_files
+from support import write_files
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
 

@@ -7,11 +7,12 @@ import zipfile
 import pytest
 import yaml
 
+from classes.forked import grader
 from classes.samples import KEY, ONLY, RIGHT, WITH_QUIZ, WRONG, providing_course, scores
 from grader.reports.github import annotations, append_summary
 from grader.reports.gradescope import write_gradescope
 from grader.results import CheckResult, ItemResult, SubmissionResult
-from support import ENVIRONMENT, ROOT, copy_course, grader, solution, write_files
+from support import ENVIRONMENT, ROOT, copy_course, solution, write_files
 
 PASTE = ROOT / "docs" / "ci"
 

@@ -2,8 +2,9 @@
 
 import json
 
+from classes.forked import grader
 from classes.samples import ONLY, RIGHT, WRONG, zipped
-from support import COURSE, grader, write_files
+from support import COURSE, write_files
 
 
 def notebook(*sources):

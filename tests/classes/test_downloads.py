@@ -1,10 +1,11 @@
 import pytest
 
+from classes.forked import run_report
 from classes.samples import KEY, ONLY, RIGHT, WRONG, scores, zipped
 from grader.errors import UsageError
 from grader.lms.downloads import open_download
 from grader.lms.service import Clues
-from support import COURSE, run_report, write_files
+from support import COURSE, write_files
 
 GRADESCOPE_METADATA = """---
 submission_11:

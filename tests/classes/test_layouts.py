@@ -5,12 +5,12 @@ import re
 import pytest
 
 import grader
+from classes.forked import grader as command
 from classes.samples import KEY, RIGHT, WRONG, zipped
 from grader.errors import UsageError
 from grader.lms.downloads import open_download
 from grader.lms.service import Clues
 from support import COURSE, solution, write_files
-from support import grader as command
 
 AT = "_attempt_2025-01-02-09-00-00"
 

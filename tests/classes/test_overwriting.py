@@ -4,8 +4,9 @@ import os
 
 import pytest
 
+from classes.forked import grader
 from classes.samples import ONLY, RIGHT
-from support import copy_course, grader, write_files
+from support import copy_course, write_files
 
 FILES = {
     "class/ada/parameters.py": RIGHT,

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from classes.forked import grader
 from classes.samples import KEY, NO_BIASES, RIGHT, WITH_QUIZ, WRONG, Page
 from grader.reports.excerpts import excerpt
 from grader.reports.insight import Insight
@@ -13,7 +14,7 @@ from grader.reports.pages import write_pages
 from grader.reports.terminal import submission_lines
 from grader.results import CheckResult, ItemResult, Report, SubmissionResult
 from grader.sandbox.source import Chunk
-from support import COURSE, grader, write_files
+from support import COURSE, write_files
 
 RAISES = "def count_parameters(sizes):\n    total = 0\n    total += sizes[99]\n    return total\n"
 FILES = {

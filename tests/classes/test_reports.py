@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 from junitparser import JUnitXml
 
+from classes.forked import grader, run_report
 from classes.samples import KEY, NO_BIASES, ONLY, RIGHT, WITH_QUIZ, WRONG, Page, zipped
 from grader.reports.insight import ItemInsight
-from grader.reports.markup import with_code
+from grader.reports.pages import with_code
 from grader.results import CheckResult, ItemResult
-from support import grader, run_report, write_files
+from support import write_files
 
 PRINTED = "<script>x</script> ]]> \x00\x1b[2J\n::error::forged ##[error]forged </pre> ```"
 MARKUP, FORMULA, ESCAPE = "<img src=x onerror=y>|[a](b)", "=1+1", "\x1b[2Jesc"

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from classes.forked import grader
 from classes.samples import ONLY, RIGHT, WRONG, zipped
 from grader.encoding import decode
 from grader.errors import UsageError
@@ -13,7 +14,7 @@ from grader.lms.handins import HandIn, Person, known_by
 from grader.lms.roster import Roster
 from grader.lms.service import Clues
 from grader.results import SubmissionResult
-from support import COURSE, grader, write_files
+from support import COURSE, write_files
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Essay (11),Lab 1 (12),Final Score

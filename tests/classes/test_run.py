@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+import support
+from classes.forked import grader, run_report
 from classes.samples import ONLY, RIGHT, WRONG, scores
-from support import ENVIRONMENT, grader, run_report, write_files
+from support import ENVIRONMENT, write_files
 
 CLASS = {"class/ada/parameters.py": RIGHT, "class/bo/parameters.py": WRONG}
 
@@ -72,7 +74,7 @@ def test_the_marked_folder_is_not_imported_and_its_reports_are_not_marked(tmp_pa
     trap = "open('imported', 'w')"
     names = ["numpy", "sqlite3", "jinja2", "conftest", "sitecustomize"]
     write_files(tmp_path, {f"{name}.py": trap for name in names} | {"pages/index.html": ""})
-    _, report = run_report(tmp_path, "--class", ".", "--html", "pages", *ONLY)
+    _, report = support.run_report(tmp_path, "--class", ".", "--html", "pages", *ONLY)
     assert scores(report).keys() == set(names)
     assert not (tmp_path / "imported").exists()
 

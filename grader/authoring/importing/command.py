@@ -24,12 +24,10 @@ from grader.course.course import MANIFEST
 from grader.errors import CourseError, GraderError, UsageError
 from grader.marking.capacity import default_jobs
 from grader.marking.pool import Setup, run_tasks
+from grader.reports.progress import ProgressBar
 from grader.reports.terminal import Line
 from grader.sandbox.limits import Limits
 from grader.text import counted, listed
-
-Progress = Callable[[int, int], None]
-"""Told how many exercises have been tried, and of how many."""
 
 
 class Imported(Found):
@@ -64,7 +62,7 @@ def _details(draft: Draft) -> Iterator[str]:
     yield from draft.notes
 
 
-def import_course(source: Path, folder: Path, progress: Progress = lambda *_: None) -> Imported:
+def import_course(source: Path, folder: Path) -> Imported:
     if not source.is_dir():
         raise UsageError(f"{source} is not a folder. Name one that holds solutions and tests.")
     if (source / MANIFEST).is_file():
@@ -78,7 +76,7 @@ def import_course(source: Path, folder: Path, progress: Progress = lambda *_: No
             "Exercism exercise. For notebooks, see `grader nbgrader --help`."
         )
     give_ids(found.drafts)
-    drafts = _compatible(_tried(found, progress), found.left_out)
+    drafts = _compatible(_tried(found), found.left_out)
     if not drafts:
         reasons = (f"{name}: {reason}" for name, reason in found.left_out.items())
         raise UsageError(
@@ -88,9 +86,9 @@ def import_course(source: Path, folder: Path, progress: Progress = lambda *_: No
     return Imported(drafts, found.left_out, found.notes)
 
 
-def _tried(found: Found, progress: Progress) -> list[Draft]:
+def _tried(found: Found) -> list[Draft]:
     drafts = found.drafts
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, ProgressBar(len(drafts), "tried") as progress:
 
         @contextmanager
         def setup() -> Iterator[Callable[[Draft], Draft | str]]:
@@ -110,7 +108,7 @@ def _tried(found: Found, progress: Progress) -> list[Draft]:
         results: dict[int, Draft | str] = {}
         for position, result in _share_out(drafts, setup):
             results[position] = result
-            progress(len(results), len(drafts))
+            progress.advance()
     outcomes = [(drafts[position], results[position]) for position in sorted(results)]
     found.left_out.update({str(d.origin): why for d, why in outcomes if isinstance(why, str)})
     return [result for _, result in outcomes if isinstance(result, Draft)]
