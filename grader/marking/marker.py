@@ -60,7 +60,9 @@ class Marker:
 
     def branch(self) -> "Marker":
         """One of its own, for a worker that was forked after the sandbox was ready."""
-        return Marker(self.rubric, self._launcher.branch())
+        other = Marker(self.rubric, self._launcher.branch())
+        other.trials.log = self.trials.log
+        return other
 
     def wait_for_sandbox(self) -> str | None:
         """How it confines code, or None if it doesn't. Raises if it can't be had."""

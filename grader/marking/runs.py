@@ -4,13 +4,14 @@ import os
 import platform
 import secrets
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from grader.course import Course
 from grader.marking.capacity import default_jobs
 from grader.marking.launching import start_sandbox
+from grader.marking.shared_log import SharedLog
 from grader.sandbox.settings import Confinement
 from grader.version import __version__
 
@@ -63,10 +64,13 @@ def share_out(
 ) -> Generator[tuple[int, Result], None, None]:
     """Each task's position and result, as they finish. `count` is how many tasks will come."""
     marker.rubric.read_all()  # a broken suite stops the run at once, and no worker reads one again
-    if count > 1:
-        marker.wait_for_sandbox()
-    jobs = jobs or (default_jobs(marker.course.limits.memory_mib) if count > 1 else 1)
-    yield from share_among(marker, perform, tasks, count, lost, jobs)
+    with ExitStack() as stack:
+        if count > 1 and hasattr(os, "fork"):
+            marker.wait_for_sandbox()
+            jobs = jobs or default_jobs(marker.course.limits.memory_mib)
+            marker.trials.log = stack.enter_context(closing(SharedLog()))
+            stack.callback(setattr, marker.trials, "log", None)
+        yield from share_among(marker, perform, tasks, count, lost, jobs or 1)
 
 
 def share_among(

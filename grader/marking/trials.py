@@ -1,14 +1,17 @@
 """Runs the course's own code, the reference and the known mistakes, as a learner's is run."""
 
 import ast
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 from grader.course import Course, Mistake
 from grader.errors import CourseError
 from grader.marking.attempts import Attempt, Outcomes, attempt, run_suite, running
 from grader.marking.checks import Check, Suite
+from grader.marking.shared_log import SharedLog
 from grader.remote.connection import Sandbox
 from grader.remote.failure import Failure
 from grader.remote.precedent import Precedent
@@ -59,18 +62,26 @@ class ReferenceFails(CourseError):
 class Trial:
     """One program's outcomes, worked out as they are asked for, in a process that it shares."""
 
-    def __init__(self, suite: Suite, session: Session, seed: int) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        session: Session,
+        seed: int,
+        publish: Callable[[Check, Failure | None], None],
+    ) -> None:
         self.outcomes: Outcomes = {}
         """Of the checks that have been run."""
-        self._suite, self._session, self._seed = suite, session, seed
-        # What one check leaves behind can change the next, so such code skips none.
-        source = session.program.modules[session.program.name][0].text
-        self._in_order = suite.checks if may_keep_state(source) else ()
+        self._suite, self._session, self._seed, self._publish = suite, session, seed, publish
+
+    @cached_property
+    def _in_order(self) -> Sequence[Check]:
+        """What one check leaves behind can change the next, so such code skips none."""
+        program = self._session.program
+        return self._suite.checks if may_keep_state(program.modules[program.name][0].text) else ()
 
     def outcome(self, wanted: Check) -> Failure | None:
-        earlier = iter(self._in_order[len(self.outcomes) :])
         while wanted not in self.outcomes:
-            self._run(next(earlier, wanted))
+            self._run(next(iter(self._in_order[len(self.outcomes) :]), wanted))
         return self.outcomes[wanted]
 
     def _run(self, check: Check) -> None:
@@ -88,6 +99,8 @@ class Trial:
         self.outcomes[check] = _lasting(failure)
         if failure and failure.stopped:  # trying more would be slow
             self.outcomes = dict.fromkeys(self._suite.checks, _lasting(failure)) | self.outcomes
+        elif not self._in_order:
+            self._publish(check, self.outcomes[check])
 
 
 class _WholeTrial(Trial):
@@ -106,10 +119,13 @@ def _lasting(failure: Failure | None) -> Failure | None:
 
 
 class Trials:
-    """A class shares one seed, so a worker tries each program once, not once a submission."""
+    """A class shares one seed, so each program is tried once, not once a submission."""
 
     def __init__(self, course: Course, launcher: Launcher) -> None:
+        self.log: SharedLog | None = None
+        """Through which a class's workers give each other the known mistakes' outcomes."""
         self._course, self._launcher = course, launcher
+        self._from_others: dict[tuple[int, str], list[Any]] = defaultdict(list)
         self._for_references, self._for_mistakes = (new_sandbox(course, launcher) for _ in "ab")
         self._seed: int | None = None
         self._trials: dict[tuple[str, str | None], Trial] = {}
@@ -148,8 +164,15 @@ class Trials:
 
     def of_mistakes(self, suite: Suite, seed: int) -> list[tuple[Mistake, Trial]]:
         self._use_seed(seed)
-        known = self._course.mistakes(suite.exercise.id)
-        return [(mistake, self._trial(suite, mistake, seed)) for mistake in known]
+        name = suite.exercise.id
+        known = [(each, self._trial(suite, each, seed)) for each in self._course.mistakes(name)]
+        for key, entry in self.log.unread() if self.log else ():
+            if key[0] == seed:
+                self._from_others[key].append(entry)
+        for mistake, position, fields in self._from_others.pop((seed, name), ()):
+            outcomes = self._trials[name, mistake].outcomes
+            outcomes.setdefault(suite.checks[position], fields and Failure(**fields))
+        return known
 
     def _use_seed(self, seed: int) -> None:
         if seed != self._seed:
@@ -159,6 +182,12 @@ class Trials:
     def _trial(self, suite: Suite, mistake: Mistake | None, seed: int) -> Trial:
         course, name = self._course, suite.exercise.id
         key = name, mistake.id if mistake else None
+
+        def publish(check: Check, failure: Failure | None) -> None:
+            if self.log and mistake:
+                entry = mistake.id, suite.checks.index(check), failure and vars(failure)
+                self.log.append(((seed, name), entry))
+
         if key not in self._trials:
             modules, limits, sandbox = course.solution_modules, course.limits, self._for_references
             if mistake:
@@ -170,7 +199,8 @@ class Trials:
                 self._trials[key] = _WholeTrial(done.outcomes)
             else:
                 program = replace(self._program(suite, modules, seed), how="beside")
-                self._trials[key] = Trial(suite, Session(program, sandbox, limits), seed)
+                session = Session(program, sandbox, limits)
+                self._trials[key] = Trial(suite, session, seed, publish)
         return self._trials[key]
 
     def _program(self, suite: Suite, modules: Modules, seed: int) -> Program:
