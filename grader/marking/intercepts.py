@@ -100,6 +100,7 @@ def intercepting(session: Session, exercises: Mapping[str, str], suites: str) ->
         (builtins, "print", print),
         # Feedback is made from the operands. unittest's own diff can take minutes.
         (unittest.case, "difflib", SimpleNamespace(ndiff=lambda *texts: ())),
+        (unittest.case, "pprint", SimpleNamespace(pformat=lambda value: "")),
     ):
         try:
             yield

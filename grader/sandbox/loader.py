@@ -11,7 +11,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
-from grader.sandbox.endless import GUARD, guard_loops, new_guard
 from grader.sandbox.source import Chunk, Modules, packages_of
 
 PACKAGE = "exercises"
@@ -46,7 +45,6 @@ class Loader:
             "input": no_input,
             "exit": sys.exit,
             "quit": sys.exit,
-            GUARD: new_guard(),
         }
         self._allowed = {"numpy", *(name.partition(".")[0] for name in packages)}
         self._packages = packages_of(sources)
@@ -121,9 +119,7 @@ class Loader:
             try:
                 if chunk.problem:
                     raise UnreadableFile(chunk.problem)
-                tree = ast.parse(chunk.text, chunk.file)
-                guard_loops(tree, chunk.text)
-                yield chunk, tree
+                yield chunk, ast.parse(chunk.text, chunk.file)
             except (SyntaxError, ValueError, RecursionError, MemoryError, UnreadableFile) as error:
                 if chunk in answer:  # any other cell of a notebook may be scratch work
                     raise

@@ -47,8 +47,9 @@ def value_type(kind: type, packages: Collection[str] = LIBRARIES) -> ValueType |
     if row := _ROWS.get(kind):
         return row
     package = str(kind.__module__).partition(".")[0]
-    rows = LIBRARIES[package]() if package in LIBRARIES and package in packages else ()
-    return next((row for row in rows if row.kind is kind), None)
+    if package in LIBRARIES and package in packages:
+        return next((row for row in LIBRARIES[package]() if row.kind is kind), None)
+    return None
 
 
 def as_data(value: Any) -> Any:
@@ -137,7 +138,9 @@ class Codec:
     def _numbers(self, code: str, *shape: int) -> Any:
         # This allocates nothing, and NumPy refuses a shape that the bytes do not fill.
         view = np.ndarray(shape, _DTYPES[code], self._unread)
-        self._take(view.nbytes or -1)  # an empty array goes by its row, which looks at its shape
+        if not view.nbytes:  # an empty array goes by its row, which looks at its shape
+            raise ValueError(shape)
+        self._unread = self._unread[view.nbytes :]
         return view.copy()
 
     def _named_tuple(self, names: list[str], *items: Any) -> Any:

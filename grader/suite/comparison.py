@@ -37,6 +37,8 @@ def difference(got: Any, expected: Any, tolerance: float = TOLERANCE) -> Differe
     Floats match as `wrong_entries` says, and all else exactly. NaN matches only NaN, which a
     reference never returns but a known mistake may.
     """
+    if type(got) is type(expected) is np.ndarray and _is_identical(got, expected):
+        return None
     got, expected = as_data(got), as_data(expected)
     if remote_of(got) or remote_of(expected):
         return None if got is expected else wrong_kind(got, kind_of(expected))
@@ -61,6 +63,12 @@ def difference(got: Any, expected: Any, tolerance: float = TOLERANCE) -> Differe
         return difference(vars(got), vars(expected), tolerance)
     is_same = got is expected or got == expected or (got != got and expected != expected)
     return None if is_same else _wrong_value(got, expected)
+
+
+def _is_identical(one: NDArray[Any], other: NDArray[Any]) -> bool:
+    """As most right answers are. It is far quicker to see than that they are close."""
+    is_alike = one.shape == other.shape and one.dtype == other.dtype == float
+    return is_alike and one.tobytes() == other.tobytes()
 
 
 def wrong_entries(got: Any, expected: Any, tolerance: float = 1e-5) -> Any:

@@ -22,9 +22,9 @@ import numpy as np
 from grader.sandbox import plots
 from grader.sandbox.channel import Channel
 from grader.sandbox.child import tracing
+from grader.sandbox.child.endless import LoopWatch
 from grader.sandbox.child.objects import Objects
 from grader.sandbox.child.output import Output, standard_input
-from grader.sandbox.endless import GUARD
 from grader.sandbox.framing import WireError
 from grader.sandbox.generators import generator_states, seed_generators, set_generator_states
 from grader.sandbox.library_values import LIBRARIES
@@ -91,6 +91,7 @@ class Handler:
         codec = Codec((), self._objects.refer, self._objects.resolve, RECORDS)
         self._channel = Channel(codec, trusted=False)
         self._output = Output()
+        self._loops = LoopWatch(lambda: self._loader.sources)
         self._turn = threading.RLock()
         self._request = Request("")
         self._told_loaded = 0
@@ -127,7 +128,11 @@ class Handler:
         for loader in (self._loader, *self._loaders.values()):
             loader.close()
 
+    def start(self) -> None:
+        self._loops.start()
+
     def handle(self, message: bytes) -> None:
+        self._loops.begin_call()
         self._output.catch_warnings()
         self._answer(self._channel.unpack(message))
 
@@ -244,7 +249,7 @@ class Handler:
         loader.avoid, self._told_loaded = avoid, 0
         loader.replacements = {module: dict(functions) for module, functions in replacements}
         if how == "inside":  # a test there may patch the real built-ins
-            vars(builtins).update({name: loader.builtins[name] for name in ("exit", "quit", GUARD)})
+            vars(builtins).update({name: loader.builtins[name] for name in ("exit", "quit")})
             importlib.import_module("grader.sandbox.child.inside").remember_tools()
             loader.builtins = vars(builtins)
         seed_generators(seed)
@@ -264,9 +269,13 @@ class Handler:
     def _new_loader(self, modules: Any, packages: Any) -> Loader:
         loader = Loader(modules, packages, self._prefix)
         loader.folder = Path(self._home)
-        loader.announce = lambda place: self._tell(Statement(*place or ()))
+        loader.announce = self._announce
         loader.builtins["input"] = self._input
         return loader
+
+    def _announce(self, place: Place | None) -> None:
+        self._loops.begin_call()
+        self._tell(Statement(*place or ()))
 
     def _import_module(self, name: str) -> ModuleType:
         loader = self._loader
