@@ -167,6 +167,7 @@ class Process:
             asleep = usage.sleeping and not self._has_answered()
             self._meter.charge(cpu, max(0.0, waited - cpu) if asleep else 0.0, waited)
             self._check_folder()
+        self._looked = time.monotonic()  # off Linux, looking can itself take longer than a tick
         self._meter.check_call()
 
     def _has_answered(self) -> bool:
