@@ -3,7 +3,6 @@
 There, `learner` stands for the reference solution, or for `--grader-submission FOLDER`.
 """
 
-import shutil
 import sys
 import threading
 import warnings
@@ -12,12 +11,10 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from queue import SimpleQueue
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from grader.course import Course, load_course
-from grader.encoding import decode
 from grader.remote.connection import Sandbox
 from grader.remote.session import Program, Session
 from grader.sandbox.child.dispatcher import Handler
@@ -25,6 +22,9 @@ from grader.sandbox.generators import seed_generators
 from grader.sandbox.loader import Loader
 from grader.sandbox.source import Chunk, Modules
 from grader.suite.plugin import SUBJECT, Subject, derived_seed
+
+if TYPE_CHECKING:
+    from grader.course import Course
 
 
 class LocalLauncher:
@@ -68,7 +68,9 @@ class _LocalProcess:
 
 
 @contextmanager
-def local_session(course: Course, exercise: str, modules: Modules, path: Path) -> Iterator[Session]:
+def local_session(
+    course: "Course", exercise: str, modules: Modules, path: Path
+) -> Iterator[Session]:
     packages = tuple(course.manifest.packages)
     launcher: Any = LocalLauncher(path)
     with Sandbox(launcher, packages, {}) as sandbox:
@@ -95,15 +97,17 @@ def _grader_session(
     if request.path.parent.parts[-2:] != ("solutions", "suites"):
         yield None
         return
+    # Imported late: the benchmarks' peers use this module, and would pay for pydantic.
+    from grader.course import load_course
+    from grader.encoding import decode
+
     course, name = load_course(request.path.parents[2]), request.path.stem.removeprefix("test_")
     modules: Modules = course.solution_modules
     if folder := request.config.getoption("grader_submission"):
         files = (*folder.glob("*.py"), *folder.glob("exercises/*.py"))
         modules = {file.stem: [Chunk(file.name, decode(file.read_bytes()))] for file in files}
     here = tmp_path_factory.mktemp(name)
-    for relative, path in course.provided.items():
-        (here / relative).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, here / relative)
+    course.provide(here)
     ours = Loader(
         course.with_provided(course.solution_modules), course.manifest.packages, "_reference"
     )

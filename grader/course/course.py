@@ -1,6 +1,7 @@
 """A course folder, read as it is needed."""
 
 import hashlib
+import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -121,6 +122,12 @@ class Course:
             for name, path in found.items()
             if name not in own and not name.startswith("lessons/")
         }
+
+    def provide(self, folder: Path) -> None:
+        """Copy those files there."""
+        for name, path in self.provided.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / name)
 
     @cached_property
     def provided_modules(self) -> dict[str, list[Chunk]]:

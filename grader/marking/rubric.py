@@ -1,6 +1,5 @@
 """All that a selection of a course is marked against: its suites, references and keys."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -59,9 +58,7 @@ class Rubric:
     @contextmanager
     def _among_provided_files(self) -> Iterator[None]:
         with tempfile.TemporaryDirectory() as folder:
-            for name, path in self.course.provided.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, Path(folder, name))
+            self.course.provide(Path(folder))
             with in_folder(Path(folder)):
                 yield
 

@@ -44,7 +44,9 @@ def workspace_of(folder, size):
 
 async def measure(workspace, size):
     timings, path = {}, workspace.module_path("e0")
-    loop = f"def double(n):\n    big = list(range({1000 * size}))\n    for k in range({20 * size}):\n"
+    loop = (
+        f"def double(n):\n    big = list(range({1000 * size}))\n    for k in range({20 * size}):\n"
+    )
     loop += "        big[k] += n\n    return big\n" + "unused = 1\n" * 100 * size
 
     async def timed(work, keys, sign, save=None):

@@ -14,7 +14,12 @@ def pytest_command(folder, exercises=EXERCISES):
     """The same suites under plain pytest, with no other plugin to load and no cache to write."""
     suites = ROOT / "solutions" / "suites"
     options = ["-q", "--tb=line", "--disable-plugin-autoload", "-p", "no:cacheprovider"]
-    options += ["-p", "grader.pytest_entry"]
+    options += [
+        "-o",
+        f"pythonpath={ROOT / 'tests'} {suites.parent} {suites}",
+        "-p",
+        "benchmarks.peer",
+    ]
     files = [suites / f"test_{name}.py" for name in exercises]
     return [
         BIN / "pytest",
@@ -52,8 +57,9 @@ def checks_alone(folders):
 
 def main(scratch):
     work = "grader run, class of 200"
-    folders, ours = run_class(scratch, list(make_class(200)))
-    timed(pytest_command(folders[0]))  # compiles the bytecode
+    folders, ours = run_class(scratch, learners := list(make_class(200)))
+    for folder, learner in zip(folders[:8], learners, strict=False):
+        timed(pytest_command(folder), codes=[int(bool(learner.wrong))])  # it agrees, and compiles
     each = timed_on_all_cores([pytest_command(folder) for folder in folders])
     report(work, ours, "a pytest process each", each, "8× faster")
     report(work, ours, "the checks alone", checks_alone(folders), "at most 4× its time")
