@@ -9,6 +9,7 @@ from copy import copy
 from functools import partial
 from importlib import util
 from importlib.machinery import ModuleSpec
+from inspect import isfunction
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -177,7 +178,7 @@ class LearnerModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name in _LOCAL or is_probe(name) or self._module_ is None:
             raise AttributeError(name)
-        learner = self._learner_
+        learner, session = self._learner_, self._learner_.session
         ours = vars(learner.reference(self._exercise_)) if learner.is_importing else {}
         # `import *` must not let the learner's names take the place of `np` or `len` in the suite.
         if name == "__all__":
@@ -186,12 +187,13 @@ class LearnerModule(ModuleType):
         if name in ours and _is_from_library(ours[name]):
             return ours[name]
         try:
-            return attribute(self._module_, name)
+            is_function = isfunction(ours.get(name)) and self._exercise_ == session.program.name
+            known = session.loaded_function(name) if is_function else None
+            return attribute(self._module_, name, known)
         except AttributeError as error:
             if (failure := failure_of(error)) is None or failure.frames:
                 raise
-            program = learner.session.program
-            failure = missing(program, name, dir(self._module_), self._exercise_)
+            failure = missing(session.program, name, dir(self._module_), self._exercise_)
             if name in ours:
                 return Missing(failure)
             attach(error, failure)

@@ -84,6 +84,7 @@ class Session:
         self._connection: Connection | None = None
         self._objects: Objects
         self._module: tuple[Any, dict[str, Any]] | None = None
+        self._is_as_loaded = False
         self._dead_end: Failure | None = None
         self._running: Place | None = None
         self._overruns = self._nesting = 0
@@ -124,6 +125,10 @@ class Session:
                 raise replace(failure) from None
         return self._module
 
+    def loaded_function(self, name: str) -> Any:
+        """One of those, if nothing has run since that could have replaced it. Else None."""
+        return self._module[1].get(name) if self._module and self._is_as_loaded else None
+
     def connect(self) -> None:
         """Have the sources there, with nothing run yet."""
         if self._dead_end:
@@ -153,6 +158,7 @@ class Session:
             connection.process.watch(self._meter, self._interrupt)
         if not self._nesting:
             self.transcript.last_output = []
+        self._is_as_loaded = operation == "load"
         if operation in ("__setattr__", "__delattr__"):
             connection.is_patched = True
         try:

@@ -194,7 +194,8 @@ def operate(owner: Any, name: str, *others: Any) -> Any:
     return as_data(value) if name in _NEED_DATA else value
 
 
-def attribute(owner: Any, name: str) -> Any:
+def attribute(owner: Any, name: str, known: Any = None) -> Any:
+    """`known` is its stand-in, where that is at hand."""
     remote: Remote = owner._remote_
     peer, own = remote.peer, remote.origin
     origin = Origin(name, own.made_by, partial(_member, own, name))
@@ -202,6 +203,9 @@ def attribute(owner: Any, name: str) -> Any:
         origin.assigned, origin.history = own.assigned, own.history
     elif own.name:
         origin.prefix = f"{own.prefix}{own.name}."
+    if found := remote_of(known):
+        found.origin = origin
+        return known
     if remote.kind and name in remote.kind.methods and name not in own.assigned:
         method = Remote(peer, (*remote.reference, name), None, remote.rules, origin=origin)
         return peer.stand_in(method)
