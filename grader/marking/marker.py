@@ -22,7 +22,7 @@ from grader.remote.connection import Sandbox
 from grader.remote.failure import Failure
 from grader.remote.session import Program, Session, carry_on
 from grader.results import ItemResult, SubmissionResult, total_marks
-from grader.sandbox.limits import Interference
+from grader.sandbox.limits import Interference, Limits
 from grader.sandbox.loader import Place
 from grader.sandbox.parent.launch import Launcher
 from grader.submissions import Submission, is_untouched
@@ -166,9 +166,11 @@ class Marker:
         raise AssertionError("the last try returns or raises")
 
     @contextmanager
-    def _open(self, interrupt: Interrupt, program: Program) -> Iterator[Session]:
+    def _open(
+        self, interrupt: Interrupt, program: Program, limits: Limits | None = None
+    ) -> Iterator[Session]:
         with new_sandbox(self.course, self._launcher) as sandbox:
-            yield Session(program, sandbox, self.course.limits, interrupt)
+            yield Session(program, sandbox, limits or self.course.limits, interrupt)
 
     def _mark_items(
         self, submission: Submission, seed: int, sandbox: Sandbox

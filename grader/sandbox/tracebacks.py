@@ -3,10 +3,10 @@
 import ast
 import traceback
 from collections.abc import Iterable
-from types import FrameType, MethodType
+from types import FrameType
 
 from grader.sandbox.facts import gather
-from grader.sandbox.loader import Loader, UnreadableFile
+from grader.sandbox.loader import UnreadableFile
 from grader.sandbox.protocol import Frame, Raised
 from grader.sandbox.source import Modules
 
@@ -25,7 +25,7 @@ def message_of(error: BaseException) -> str:
 
 
 def describe_error(error: BaseException, sources: Modules) -> Raised:
-    texts, message = _texts(_sources_of(error) or sources), message_of(error)
+    texts, message = _texts(sources), message_of(error)
     frames = _own_frames(traceback.walk_tb(error.__traceback__), texts)
     if isinstance(error, SyntaxError) and error.filename in texts:
         frames.append(_frame(error.filename, error.lineno or 1, "", texts))
@@ -44,15 +44,6 @@ def stuck_at(frame: FrameType | None, sources: Modules) -> tuple[Frame, ...]:
                 if isinstance(node, kind) and node.lineno <= line <= (node.end_lineno or line):
                     return (_frame(file, node.lineno, function, texts),)
     return tuple(frames[:1])
-
-
-def _sources_of(error: BaseException) -> Modules | None:
-    """Known mistakes share a process and their files' names, but each has a loader of its own."""
-    for frame, _ in traceback.walk_tb(error.__traceback__):
-        importer = frame.f_builtins.get("__import__")
-        if type(importer) is MethodType and type(loader := importer.__self__) is Loader:
-            return loader.sources
-    return None
 
 
 def _texts(sources: Modules) -> dict[str, str]:

@@ -23,6 +23,12 @@ _NUMBERS = (int, float, complex, np.number, np.bool_, Fraction, Decimal)
 _SHORT_TEXT = 60
 
 
+class Symptom(str):
+    """Advice that fits many causes, and so is given only where no cause is found."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Difference:
     text: str
@@ -122,19 +128,17 @@ def as_array(value: Any) -> NDArray[Any] | None:
 def shape_difference(got: Any, array: NDArray[Any] | None, shape: tuple[int, ...]) -> Difference:
     if array is None or array.ndim == 0:
         found = wrong_kind(got, f"an array of shape {shape}")
-        single = (
-            "One number stands where a whole array should: a size is missing, or axes are lost."
-        )
+        single = Symptom("One number stands where a whole array should.")
         return found if array is None else Difference(found.text, single)
     advice = ""
     if array.shape == shape[::-1]:
-        advice = "Rows and columns are swapped: the shape is the transpose of the right one."
+        advice = Symptom("The shape is the transpose of the right one: check rows against columns.")
     elif array.ndim < len(shape) and array.shape == tuple(n for n in shape if n != 1):
-        advice = "An axis of length 1 is lost: keep it (no squeeze, ravel or flatten)."
+        advice = Symptom("An axis of length 1 is lost: keep it.")
     elif array.ndim > len(shape) and array.squeeze().shape == tuple(n for n in shape if n != 1):
-        advice = "There is an extra axis of length 1, as from one pair of brackets too many."
+        advice = Symptom("There is an extra axis of length 1.")
     elif array.size == 0:
-        advice = "The result is empty, as when a slice or a mask selects nothing."
+        advice = Symptom("The result is empty.")
     return Difference(f"should have shape {shape}, but has shape {array.shape}", advice)
 
 
@@ -270,7 +274,7 @@ def _array_difference(got: Any, expected: NDArray[Any], tolerance: float) -> Dif
 
 def _advice_on_values(got: NDArray[Any], expected: NDArray[Any]) -> str:
     if not np.isfinite(got).all():
-        return "The result holds nan or inf: something overflows, or is divided by zero."
+        return Symptom("The result holds nan or inf: some step overflows, or is not defined.")
     if expected.dtype.kind != "f" or got.dtype.kind == "c":
         return ""
     if got.dtype.kind in "iu" and got.size > 2 and np.array_equal(got, np.trunc(expected)):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from grader.remote.display import show
 from grader.remote.failure import Failure
+from grader.suite.comparison import Symptom
 
 # Wald's sequential test. By Ville's inequality a right variance is refused with probability
 # below e^-27 (2 in 10^12), and one that is off by the margin is accepted below e^-14 (1 in 10^6).
@@ -53,7 +54,7 @@ def expect_distribution(
     if abs(values.mean() - mean) > _MEAN_SIGMAS * math.sqrt(spread / values.size):
         raise Failure(
             f"{name} should have mean {mean:g}, but have mean {values.mean():.3g}",
-            f"The draws are not centred on {mean:g}.",
+            Symptom(f"The draws are not centred on {mean:g}."),
             symptom=["mean", float(values.mean() - mean) / math.sqrt(spread)],
             tolerance=0.2,
         )
@@ -146,8 +147,8 @@ def _expect_no_repeats(arrays: Sequence[NDArray[Any]], name: str, between: str) 
 def _how_repeated(array: NDArray[Any], values: NDArray[np.float64]) -> str:
     if (values == values[0]).all():
         if values[0] == 0:
-            return "Every entry is 0: nothing is drawn, or the draws are scaled or centred to 0."
-        return "Every entry is the same: make a separate draw for each."
+            return Symptom("Every entry is 0: nothing is drawn, or the draws are turned into 0.")
+        return Symptom("Every entry is the same: each should be a separate draw from a range.")
     if array.ndim == 2 and (array == array[:1]).all() and len(array) > 1:
         return "Every row is the same: make a separate draw for each entry."
     if array.ndim == 2 and array.shape[1] > 1 and (array == array[:, :1]).all():
@@ -156,9 +157,11 @@ def _how_repeated(array: NDArray[Any], values: NDArray[np.float64]) -> str:
         return f"The entries take only the values {show(np.unique(values))}: draw from a range."
     if np.allclose(values, values.round(5), rtol=0, atol=1e-12):
         return "The draws are rounded, so many are equal: return them at full precision."
+    if values.min() == 0:
+        return "No entry is negative, and many are exactly 0: leave the draws as they are drawn."
     if np.count_nonzero(np.abs(values) == np.abs(values).max()) > 10:
         return "Many entries equal the largest, as when draws are clipped: leave them as drawn."
-    return "Many entries are equal or opposite: each is a separate draw, not reused or re-centred."
+    return Symptom("Many entries are equal or opposite, which separate draws never are.")
 
 
 def _dependent(name: str, advice: str) -> NoReturn:

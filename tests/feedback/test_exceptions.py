@@ -100,7 +100,7 @@ CAUSES = {
     "return B @ A": "as many columns on the left as rows on the right",
     "return A * B": "the matrix product is `@`",
     "return A + B": "must be equal, or 1",
-    "return np.array([A, B])": "keep them in a list",
+    "return np.array([A, B])": "parts that differ in shape",
     "return max(0, A)": "use np.maximum",
     "return np.max(0, A)": "np.max's second argument is an axis",
     "if A > 0: pass": "one True or False",

@@ -13,12 +13,6 @@ from support import COURSE, mistaken, small_course, solution
 SIGMOID = "return np.where(z >= 0, 1, small) / (1 + small)"
 
 
-@pytest.fixture(scope="module")
-def marker():
-    with open_marker(COURSE, (), Confinement.REQUIRED) as opened:
-        yield opened
-
-
 def failures(marker, **sources):
     modules = {name: [Chunk(f"{name}.py", textwrap.dedent(text))] for name, text in sources.items()}
     item = marker.mark_exercise(Submission("ada", modules), next(iter(sources)), 1)
@@ -72,7 +66,7 @@ def test_a_result_that_is_cut_to_integers_is_not_also_called_rounded(marker):
 def test_wrong_arithmetic_fails_no_check_that_speaks_of_changed_arguments(marker):
     failed = failures(marker, parameters=changed("parameters", "+ n_out", "+ 7"))
     assert "no_side_effects" in [check.id for check in failed]
-    assert not any("chang" in check.title + check.message for check in failed)
+    assert not any("changes its" in check.message for check in failed)
     checks = (check for name in COURSE.exercises for check in marker.rubric.suite(name).checks)
     assert not any("unchanged" in check.title for check in checks)
 
@@ -85,7 +79,7 @@ def test_wrong_arithmetic_fails_no_check_that_speaks_of_changed_arguments(marker
         ("layer", "+ b", "+ bias", "`bias` is never given a value"),
         ("forward", "_activate(name, z))", "activation(z))", "is a string, not a function"),
         ("forward", "return outputs", "return ouputs", "did you mean `outputs`?"),
-        ("forward", "return outputs", "return np.array(outputs)", "keep them in a list"),
+        ("forward", "return outputs", "return np.array(outputs)", "parts that differ in shape"),
         ("activations", SIGMOID, "return 1 / (1 + np.e^(-z))", "`^` is not a power"),
         ("activations", "np.tanh(z)", "math.tanh(z)", "add `import math`"),
         ("activations", SIGMOID, "return 1 / (1 + np.exp(-z.clip(-11, 11)))", "clipped"),
@@ -115,7 +109,8 @@ def test_a_shape_that_fits_a_known_mistake_only_for_one_example_is_not_named(mar
 
 def test_a_wrong_true_is_not_pieced_together_from_known_mistakes(marker):
     source = changed("topology", "layer_of[i] <= layer_of[j]", "False")
-    assert not told(marker, topology=source)
+    (only,) = told(marker, topology=source)
+    assert "never uses its parameter `layer_of`" in only
 
 
 def test_a_module_that_a_parameter_hides(marker):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from grader.course import Mistake
-from grader.marking.advice.evidence import Advice, Evidence, Failures
+from grader.marking.advice.evidence import Advice, Evidence, Failures, function_of
 from grader.marking.attempts import Outcomes
 from grader.marking.checks import Check
 from grader.marking.trials import Trial
@@ -22,8 +22,12 @@ def name_known_mistakes(evidence: Evidence, failures: Failures) -> dict[Check, A
         return {}
     trials = means.trials.of_mistakes(means.suite, means.seed)
     named: dict[Check, Mistake] = {}
+    unknown: set[str | None] = set()
+    """Functions with a failure that no mistake explains. Agreement after that is often chance."""
     for check, failure in outcomes.items():
-        if failure is None or failure.symptom is None or check in named:
+        if not failure or failure.symptom is None or check in named:
+            continue
+        if function_of(failure) in unknown or _was_given_in_vain(failure, outcomes):
             continue
         explained = [(mistake, _explained(outcomes, trial, check)) for mistake, trial in trials]
         most = max((len(checks) for _, checks in explained), default=0)
@@ -33,7 +37,16 @@ def name_known_mistakes(evidence: Evidence, failures: Failures) -> dict[Check, A
         if len(best) == 1:  # between two that fit equally well, a guess could be false
             ((mistake, checks),) = best.values()
             named = dict.fromkeys(checks, mistake) | named
+        elif not most:
+            unknown.add(function_of(failure))
     return {check: Advice(mistake.says) for check, mistake in named.items()}
+
+
+def _was_given_in_vain(failure: Failure, outcomes: Outcomes) -> bool:
+    """Whether the suite set an attribute that the object lacks, and so can't have used."""
+    errors = [why.raised.message for why in outcomes.values() if why and why.raised]
+    given = failure.call.origin.assigned if failure.call else ()
+    return any(f"has no attribute '{name}'" in error for name in given for error in errors)
 
 
 def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:

@@ -1,14 +1,20 @@
 """Finds, in the source of a function that failed, a line that runs but can't mean what it says."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator
 from functools import cache
+from typing import Any
 
-from grader.marking.advice.evidence import Advice, Evidence, Failures
+import numpy as np
+
+from grader.marking.advice.evidence import Advice, Evidence, Failures, by_function
 from grader.marking.checks import Check
+from grader.remote.failure import Failure
 from grader.sandbox.facts.nothing import can_end_without_return, origin_of_none
 from grader.sandbox.facts.scene import (
     FUNCTIONS,
+    Function,
     Scene,
     bindings,
     name_called,
@@ -18,6 +24,7 @@ from grader.sandbox.facts.scene import (
 )
 from grader.suite.comparison import RETURNED_NONE
 
+_SIZE = re.compile(r"^len\(|\.(shape|size)\b")
 _ONCE = {"zip", "map", "filter", "enumerate", "reversed"}
 _GIVE_A_COPY = {"upper", "lower", "strip", "lstrip", "rstrip", "title", "capitalize", "sorted"}
 
@@ -25,8 +32,7 @@ _GIVE_A_COPY = {"upper", "lower", "strip", "lstrip", "rstrip", "title", "capital
 def point_out_slips(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
     @cache
     def slip_in(name: str) -> str | None:
-        slips = (says for text, tree in _sources(evidence) for says in _slips_in(name, tree, text))
-        return next(slips, None)
+        return next(_slips_in(name, evidence.answer.text), None)
 
     return {
         check: Advice(says)
@@ -35,21 +41,90 @@ def point_out_slips(evidence: Evidence, failures: Failures) -> dict[Check, Advic
     }
 
 
+def find_unused_parameters(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
+    """One that the reference uses. It may be there for convenience, so a repair is tried first."""
+    found: dict[Check, Advice] = {}
+    course = evidence.course
+    solution = course.solution(evidence.program.name) if evidence.means else ""
+    for name, group in _untold(evidence, failures).items():
+        mine, theirs = (_definition(name or "", text) for text in (evidence.answer.text, solution))
+        if mine and theirs and not _reads(mine) & {"locals", "vars"}:
+            pairs = zip(mine.args.args, theirs.args.args, strict=False)
+            needed = (own.arg for own, other in pairs if other.arg in _reads(theirs))
+            if unused := next((each for each in needed if each not in _reads(mine)), None):
+                says = f"`{name}` never uses its parameter `{unused}`, which the result needs."
+                found |= {c: Advice(says) for c, why in group.items() if why.values}
+    return found
+
+
+def find_unused_results(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
+    """A size that is not needed after all is common, and harmless."""
+    found: dict[Check, Advice] = {}
+    for name, group in _untold(evidence, failures).items():
+        function = _definition(name or "", evidence.answer.text)
+        for node in within(function) if function else ():
+            match node:
+                case ast.Assign(targets=[ast.Name(id=variable)], value=value) if (
+                    function
+                    and variable not in _reads(function)
+                    and not isinstance(value, ast.Constant)
+                    and not _SIZE.search(ast.unparse(value))
+                    and not variable.startswith("_")
+                    and ast.Global not in map(type, within(function))
+                ):
+                    says = f"Line {node.lineno} works out `{variable}`, but nothing uses it."
+                    found |= {c: Advice(says) for c, why in group.items() if why.values}
+    return found
+
+
+def _untold(evidence: Evidence, failures: Failures) -> dict[str | None, dict[Check, Failure]]:
+    """The failures of each function of which nothing has been said."""
+    groups = by_function(evidence.attempt.failures).items()
+    return {name: group for name, group in groups if group.keys() <= failures.keys()}
+
+
+def _reads(function: Function) -> set[str]:
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    updated = (node.target for node in ast.walk(function) if isinstance(node, ast.AugAssign))
+    return {n.id for n in names if type(n.ctx) is ast.Load} | {*map(ast.unparse, updated)}
+
+
 def trace_returned_nones(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
     """For a function that has its `return`, and gives None all the same."""
     found = {}
     for check, failure in failures.items():
         call = failure.call
         if call and call.result is None and failure.advice == RETURNED_NONE:
-            for text, tree in _sources(evidence):
-                named = [n for n in ast.walk(tree) if getattr(n, "name", "") == call.origin.name]
-                if len(named) == 1 and (says := _why_none(named[0], text)):
-                    found[check] = Advice(says)
+            function = _definition(call.origin.name, evidence.answer.text)
+            if function and (says := _why_none(function, evidence.answer.text)):
+                found[check] = Advice(says)
+        elif [*map(_holds_none, failure.values or ())] == [True, False]:
+            causes = _nones_in(evidence.answer.text)
+            if len(causes) == 1:
+                found[check] = Advice(f"The result holds a None. {causes.pop()}")
     return found
 
 
-def _why_none(function: ast.AST, text: str) -> str | None:
-    if not isinstance(function, FUNCTIONS) or can_end_without_return(function):
+def _holds_none(value: Any) -> bool:
+    items = value.flat if type(value) is np.ndarray and value.dtype == object else ()
+    return any(item is None for item in (value if type(value) in (list, tuple) else items))
+
+
+def _nones_in(text: str) -> set[str]:
+    """Why calls whose values are used may give None."""
+    nodes = list(ast.walk(parsed(text)))
+    unused = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    calls = (node for node in nodes if isinstance(node, ast.Call) and node not in unused)
+    return {says for call in calls if (says := origin_of_none(Scene.at(call, text), call))}
+
+
+def _definition(name: str, text: str) -> Function | None:
+    named = [n for n in ast.walk(parsed(text)) if isinstance(n, FUNCTIONS) and n.name == name]
+    return named[0] if len(named) == 1 else None
+
+
+def _why_none(function: Function, text: str) -> str | None:
+    if can_end_without_return(function):
         return None
     values = [node.value for node in within(function) if isinstance(node, ast.Return)]
     causes = (origin_of_none(Scene.at(value, text), value) for value in values if value)
@@ -66,31 +141,25 @@ def locate_definitions(evidence: Evidence, failures: Failures) -> dict[Check, Ad
     return found
 
 
-def _sources(evidence: Evidence) -> Iterator[tuple[str, ast.Module]]:
-    """The answer alone: in a notebook, the other cells may hold old copies."""
-    chunks = evidence.program.modules.get(evidence.program.name, ())
-    for chunk in [chunk for chunk in chunks if not chunk.fills_gaps][-1:]:
-        yield chunk.text, parsed(chunk.text)
-
-
 def _where_is(name: str, evidence: Evidence) -> str | None:
     kinds = (*FUNCTIONS, ast.ClassDef)
-    for _, tree in _sources(evidence):
-        at_top = [node.name for node in within(tree) if isinstance(node, kinds)]
-        if name in at_top:
-            return None
-        for outer in (node for node in ast.walk(tree) if isinstance(node, kinds)):
-            if any(isinstance(node, kinds) and node.name == name for node in outer.body):
-                return f"`{name}` is defined inside `{outer.name}`: move it to the left margin."
-        wanted = evidence.course.names[evidence.program.name]
-        others = [each for each in at_top if each not in wanted]
-        longer = (each for each in others if each.startswith(name) and len(name) > 3)
-        if near := nearest(name, others) or next(longer, None):
-            return f"The checks call `{name}`, but yours is called `{near}`."
+    tree = parsed(evidence.answer.text)
+    at_top = [node.name for node in within(tree) if isinstance(node, kinds)]
+    if name in at_top:
+        return None
+    for outer in (node for node in ast.walk(tree) if isinstance(node, kinds)):
+        if any(isinstance(node, kinds) and node.name == name for node in outer.body):
+            return f"`{name}` is defined inside `{outer.name}`: move it to the left margin."
+    wanted = evidence.course.names[evidence.program.name]
+    others = [each for each in at_top if each not in wanted]
+    longer = (each for each in others if each.startswith(name) and len(name) > 3)
+    if near := nearest(name, others) or next(longer, None):
+        return f"The checks call `{name}`, but yours is called `{near}`."
     return None
 
 
-def _slips_in(name: str, tree: ast.Module, text: str) -> Iterator[str]:
+def _slips_in(name: str, text: str) -> Iterator[str]:
+    tree = parsed(text)
     functions = {node.name: node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)}
     is_class = any(isinstance(node, ast.ClassDef) for node in tree.body)
     reached = [each for each in (name, "__init__" if is_class else "") if each in functions]

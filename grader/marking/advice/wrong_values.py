@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from grader.marking.advice.evidence import Advice, Evidence, Failures
+from grader.marking.advice.evidence import Advice, Evidence, Failures, by_function, holds_object
 from grader.marking.checks import Check
 from grader.remote.display import show
 from grader.remote.failure import Failure
-from grader.remote.standins import remote_of
+from grader.remote.standins import parameter_names
 from grader.suite.comparison import as_array, difference
 
 _MOST_ITEMS = 1000
@@ -19,14 +19,38 @@ _SAME_VARIANCE = 0.12
 
 
 def relate_values(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
-    """Only what holds for every failure of a function: a single one may be so by chance."""
-    by_function: dict[str, dict[Check, str]] = {}
-    for check, why in evidence.attempt.failures.items():
-        is_plain = check in failures and why.values and not _holds_object(why.values)
-        says = _relation(*why.values) if why.values and is_plain else ""
-        by_function.setdefault(why.call.origin.name if why.call else "", {})[check] = says
-    agreed = (found for found in by_function.values() if len({*found.values()}) == 1)
-    return {check: Advice(says) for found in agreed for check, says in found.items() if says}
+    """Only what holds for most failures of a function: a single one may be so by chance."""
+    found: dict[Check, Advice] = {}
+    for group in by_function(evidence.attempt.failures).values():
+        plain = {c: why for c, why in group.items() if why.values and not holds_object(why.values)}
+        said = {c: says for c, why in plain.items() if c in failures and (says := _about(why))}
+        if len({*said.values()}) == 1 and 3 * len(said) >= 2 * len(group):
+            found |= {check: Advice(says) for check, says in said.items()}
+    return found
+
+
+def _about(failure: Failure) -> str:
+    assert failure.values
+    with np.errstate(all="ignore"):
+        return _relation(*failure.values) or _of_arguments(failure, *failure.values)
+
+
+def _of_arguments(failure: Failure, got: Any, expected: Any) -> str:
+    """Where a wrong array is just one that the function was given."""
+    if not failure.call:
+        return ""
+    is_split = type(got) in (list, tuple) and type(expected) in (list, tuple)
+    pairs = zip(got, expected, strict=False) if is_split else [(got, expected)]
+    wrong = next((mine for mine, theirs in pairs if difference(mine, theirs)), None)
+    if type(wrong) is not np.ndarray or wrong.dtype != float or not (wrong % 1).any():
+        return ""
+    for name, given in zip(parameter_names(failure.call), failure.call.args, strict=True):
+        ends = {f"{name}[{n}]": given[n] for n in (0, -1) if type(given) is list and given}
+        for label, value in {name: given, **ends}.items():
+            if type(value) is np.ndarray and np.array_equal(wrong, value):
+                what = "A part of the result" if is_split else "The result"
+                return f"{what} is just `{label}` as it was given: no step has changed it."
+    return ""
 
 
 def _relation(got: Any, expected: Any) -> str:
@@ -42,25 +66,22 @@ def _relation(got: Any, expected: Any) -> str:
         is_plain = {*map(type, got + expected)} <= {int, float, str}
         if is_plain and got != expected and Counter(got) == Counter(expected):
             return "The items are right, but their order is not."
-    if (
-        type(got) in (list, tuple)
-        and type(expected) in (list, tuple)
-        and len(got) == len(expected)
-        and any(
-            mine is None and theirs is not None for mine, theirs in zip(got, expected, strict=True)
-        )
-    ):
-        return "The result holds a None, as when a function that it uses ends without `return`."
+    if type(expected) is dict and type(got) in (list, tuple):
+        is_same = not difference(got, [*expected.values()])
+        return "The values are right, but have no keys: they belong in a dict." if is_same else ""
     mine, theirs = as_array(got), as_array(expected)
-    if mine is None and type(got) in (list, tuple) and type(expected) in (list, tuple):
+    if (
+        (mine is None or theirs is None)
+        and type(got) in (list, tuple)
+        and type(expected) in (list, tuple)
+    ):
         parts = zip(got, expected, strict=True) if len(got) == len(expected) else ()
         return next((_relation(*pair) for pair in parts if difference(*pair)), "")
     if mine is None or theirs is None or mine.shape != theirs.shape:
         return ""
     if mine.ndim and mine.dtype.kind in "iu" and theirs.dtype.kind == "f" and (theirs % 1).any():
         return "The result is an array of integers, which can't hold the fractions that it needs."
-    with np.errstate(all="ignore"):
-        return _of_numbers(mine.astype(complex).real, theirs.astype(complex).real)
+    return _of_numbers(mine.astype(complex).real, theirs.astype(complex).real)
 
 
 def _of_parts(got: Any, expected: Any) -> str:
@@ -92,20 +113,12 @@ def _of_parts(got: Any, expected: Any) -> str:
     )
 
 
-def _holds_object(value: Any) -> bool:
-    """One of the learner's, whose process is gone by now."""
-    items: Any = value.flat if type(value) is np.ndarray and value.dtype == object else ()
-    items = value if type(value) in (list, tuple) else items
-    items = value.values() if type(value) is dict else items
-    return bool(remote_of(value)) or any(map(_holds_object, items))
-
-
 def _same_plain(one: Any, other: Any) -> bool:
     return type(one) is type(other) and type(one) in (int, float, str) and one == other
 
 
 def _of_text(got: str, expected: Any) -> str:
-    if type(expected) in (int, float, bool):
+    if isinstance(expected, int | float | np.number):
         if got.strip() == str(expected):
             return "The value is right, but it is a string: return it without quotes or `str`."
         return "A string is returned: return the value itself, not text about it."

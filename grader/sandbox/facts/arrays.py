@@ -37,9 +37,10 @@ def misfit(scene: Scene) -> str | None:
         )
     if scene.said("inhomogeneous shape"):
         if scene.called in ("array", "asarray"):
-            return (
-                f"{here} can't make one array of parts that differ in shape: keep them in a list."
-            )
+            parts = scene.values[0] if scene.values and is_a(scene.values[0], list, tuple) else ()
+            if any(part is None for part in parts[:1000]):
+                return f"One of the parts that {here} joins is None, and not an array."
+            return f"{here} can't make one array of parts that differ in shape."
         lists = [node for node in scene.operands if is_a(scene.value(node), list, tuple)]
         what = scene.code(lists[0]) if len(lists) == 1 else "a value here"
         return f"{what} is a whole list of parts that differ in shape, but is used as one array."

@@ -12,7 +12,7 @@ from grader.sandbox.facts.evaluation import (
     kind,
     kind_named,
 )
-from grader.sandbox.facts.scene import Scene, name_called, nearest
+from grader.sandbox.facts.scene import Scene, bound_name, name_called, nearest
 
 
 def bad_index(scene: Scene) -> str | None:
@@ -94,7 +94,9 @@ def missing_key(scene: Scene) -> str | None:
         and (near.lower() == key.lower() or isinstance(scene.node.slice, ast.Constant))
     ):
         return f"{name} has no key {key[:40]!r}, but it has {near[:40]!r}."
-    return f"{name} lacks the key that is looked up: add it, or test for it with `in`."
+    if isinstance(scene.node.slice, ast.Constant) and scene.frame and key in scene.frame.f_locals:
+        return f"{name} has no key {key!r}: to use the variable `{key}`, leave out the quotes."
+    return f"{scene.code(scene.node.slice, 'The key')} is not among the keys of {name} here."
 
 
 def _is_updated(scene: Scene) -> bool:
@@ -124,12 +126,12 @@ def wrong_container(scene: Scene) -> str | None:
     if says := _item_as_index(scene, scene.node.value, scene.node.slice):
         return says
     if scene.said("slice indices must be"):
-        return "A slice's ends must be whole numbers: `/` gives a float, and `//` does not."
+        return f"A slice's ends must be whole numbers{scene.division_hint}."
     if found := scene.said(r"(\w+) indices must be integers.*, not '?([\w.]+)"):
         what, given = map(kind_named, (found[1].replace("string", "str"), found[2]))
         says = f"{whole} is {what}, which takes whole numbers as indexes, but {index} is {given}"
         hints = {
-            "a float": ": `/` gives a float, and `//` does not",
+            "a float": scene.division_hint,
             "a string": ": only a dict has keys",
             "a tuple": ": write `[i][j]`, not `[i, j]`",
         }
@@ -156,9 +158,17 @@ def bad_loop(scene: Scene) -> str | None:
             return f"{says}: call it, with `()`."
         if isinstance(scene.node, ast.AugAssign) and is_a(scene.values[0], list):
             return f"{says}: to add one item to a list, use `.append(…)`."
-        is_count = what == "a whole number" and scene.iterated
+        is_count = what == "a whole number" and isinstance(scene.iterated, ast.expr)
+        is_count = is_count and not _is_an_item(scene, scene.iterated)
         return f"{says}: to count up to it, use `range(…)`." if is_count else f"{says}."
     return None
+
+
+def _is_an_item(scene: Scene, node: ast.expr | None) -> bool:
+    """Of an outer loop. Then there is a loop too many, more likely than a `range` too few."""
+    loops = (each for each in scene.around(node) if isinstance(each, ast.For))
+    names = {bound_name(part) for loop in loops for part in ast.walk(loop.target)}
+    return isinstance(node, ast.Name) and node.id in names
 
 
 def _bad_unpacking(scene: Scene) -> str | None:

@@ -75,7 +75,7 @@ def _not_whole(scene: Scene, what: str) -> str:
     needs = f"`{scene.called}` needs" if scene.called else "This needs"
     says = f"{needs} a whole number, but {name} is {what}"
     if what == "a float":
-        return f"{says}: `/` gives a float, and `//` does not."
+        return f"{says}{scene.division_hint}."
     if what == "a string":
         return f"{says}: convert it with `int(…)`."
     if scene.called == "range" and what == "a list":

@@ -162,6 +162,15 @@ class Scene:
         return [self.iterated] if self.iterated else []
 
     @property
+    def division_hint(self) -> str:
+        """For a float where a whole number is needed, if a `/` here may have made it."""
+        names = {n.id for n in ast.walk(self.node or self.tree) if isinstance(n, ast.Name)}
+        sources = (self.parents[b] for n in names for b in bindings(self.function or self.tree, n))
+        parts = (part for each in (self.node, *sources) if each for part in ast.walk(each))
+        divides = any(isinstance(part, ast.Div) for part in parts)
+        return ": `/` gives a float, and `//` does not" if divides else ""
+
+    @property
     def values(self) -> list[Any]:
         return [*map(self.value, self.operands)]
 

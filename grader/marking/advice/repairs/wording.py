@@ -1,0 +1,49 @@
+"""Says where a repair lies and of what kind it is, quoting only the learner's own code."""
+
+import ast
+
+from grader.marking.advice.repairs.edits import Edit, Kind
+from grader.sandbox.facts.scene import Scene
+
+_LOOK_AT = {
+    Kind.INDENTATION: "the indentation of {}",
+    Kind.OPERATOR: "the operator in {}",
+    Kind.FUNCTION: "which function is used in {}",
+    Kind.NUMBER: "the number {}",
+    Kind.ORDER: "the order in {}",
+    Kind.BRACKETS: "what belongs inside which brackets in {}",
+    Kind.RANGE: "where {} should start and end",
+    Kind.NAME: "whether you mean {}",
+    Kind.EXTRA: "whether all of {} is needed",
+    Kind.STATEMENT: "whether {} is needed",
+    Kind.PLACE: "when {} should run",
+    Kind.INDEX: "the index {}",
+    Kind.ARGUMENTS: "the arguments of {}",
+    Kind.TERM: "whether something is missing from {}",
+    Kind.STEP: "{}",
+    Kind.VALUE: "{}",
+    Kind.UPDATE: "whether {} should change as the loop goes on",
+}
+
+
+def pointing_at(edits: list[Edit], text: str) -> str:
+    by_line: dict[int, list[str]] = {}
+    for edit in sorted(edits, key=lambda edit: (edit.about.lineno, edit.about.col_offset)):
+        by_line.setdefault(edit.about.lineno, []).append(_what(edit, Scene.at(edit.about, text)))
+    places = [f"line {line}, check {', and '.join(parts)}" for line, parts in by_line.items()]
+    changes = "one small change there makes" if len(edits) == 1 else "two small changes make"
+    return f"In {'; and in '.join(places)}: {changes} this check pass."
+
+
+def _what(edit: Edit, scene: Scene) -> str:
+    about = edit.about
+    code = scene.code(about, "the statement" if isinstance(about, ast.stmt) else "the expression")
+    is_index = edit.kind is Kind.INDEX
+    if is_index and isinstance(about, ast.Subscript):
+        code = f"in {code}"
+    elif is_index or isinstance(about, ast.Name | ast.Constant):
+        parts = ast.Slice | ast.keyword | ast.UnaryOp
+        around = next(node for node in scene.around(about) if not isinstance(node, parts))
+        if context := scene.code(around, "") or scene.code(scene.parent, ""):
+            code = f"{code} in {context}"
+    return _LOOK_AT[edit.kind].format(code)
