@@ -20,9 +20,11 @@ from grader.workspace import edited_stubs
 
 def release(course: Course, folder: Path) -> None:
     _refuse_unless_free(folder.resolve(), course)
+    if leaks := _leaks(course):
+        raise CourseError("\n".join(leaks))
     with open_marker(course, (), Confinement.IF_POSSIBLE) as marker:
         prove_course(marker)
-    if problems := [*drifted_stubs(course, course.exercises), *_leaks(course)]:
+    if problems := drifted_stubs(course, course.exercises):
         raise CourseError("\n".join(problems))
     issue(course, course.quizzes.values())
     files = course.kit()

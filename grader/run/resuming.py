@@ -25,6 +25,7 @@ from grader.text import counted
 
 JOURNAL_FORMAT = 2
 _KEPT_SECONDS = 30 * 24 * 3600
+_AT_HAND_CHARACTERS = 8 * 2**20
 _RESULT = TypeAdapter(SubmissionResult)
 _SETUP = """
     PRAGMA locking_mode = EXCLUSIVE;
@@ -48,6 +49,8 @@ class Journal:
         self._database = database
         self.path = path
         """None if the journal ends with this process."""
+        self._at_hand: dict[str, SubmissionResult] = {}  # each report goes through them again
+        self._room = _AT_HAND_CHARACTERS
         earlier = database.execute("SELECT seed FROM run").fetchone()
         self.resumed = earlier is not None
         self.seed = int(earlier[0]) if earlier else seed
@@ -62,8 +65,13 @@ class Journal:
         text = json.dumps(_RESULT.dump_python(result))
         row = [key, result.status != "grader_error", zlib.compress(text.encode(), 1)]
         self._database.execute("REPLACE INTO results VALUES (?, ?, ?)", row)
+        self._room -= len(text)
+        if self._room > 0:
+            self._at_hand[key] = result
 
     def get(self, key: str) -> SubmissionResult:
+        if result := self._at_hand.get(key):
+            return result
         (row,) = self._database.execute("SELECT result FROM results WHERE key = ?", [key])
         return _RESULT.validate_python(json.loads(zlib.decompress(row[0])))
 

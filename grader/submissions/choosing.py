@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,7 @@ from grader.submissions.names import (
     role_of,
     stem_of,
 )
-from grader.submissions.python import Outline
+from grader.submissions.python import Outline, words
 from grader.submissions.stubs import is_stub
 from grader.text import listed
 
@@ -81,10 +81,7 @@ class Choice:
         self.notes: list[str] = []
         self.doubts: dict[str, str] = {}
         self._contents, self._course = contents, course
-        self._askers: dict[str, list[str]] = defaultdict(list)
-        for exercise, names in course.names.items():
-            for name in names:
-                self._askers[name].append(exercise)
+        self._askers = _askers(course)
         self._worked: dict[str, list[Copy]] = defaultdict(list)
         self._stubs: dict[str, list[Copy]] = defaultdict(list)
         self._collect()
@@ -93,12 +90,14 @@ class Choice:
         self._passed_over: dict[tuple[str, str], list[str]] = defaultdict(list)
 
         for exercise in course.exercises:
-            self._choose_exercise(exercise)
+            if contents.notebooks or exercise in self._worked or exercise in self._stubs:
+                self._choose_exercise(exercise)
         for exercise, copy in self.chosen.items():  # for when only some are marked
             for other in self._helpers.exercises_imported_by(copy.chunks):
                 if problem := next((c.problem for c in self.modules.get(other, ())), ""):
                     self._doubt([exercise], problem)
-        self._choose_answers()
+        if contents.answered:
+            self._choose_answers()
         for (marked, other), items in self._passed_over.items():
             self._doubt(items, f"{marked} was marked, not {other}.")
         self._doubt_documents()
@@ -122,7 +121,7 @@ class Choice:
             exercise = exercise_of(module.path.name, course)
             if exercise and self._add_own_file(exercise, module):
                 # A `relu` in exercises/forward.py is only a helper.
-                if module.path.parent.name != "exercises" and len(named) < len(course.exercises):
+                if module.path.parent.name != "exercises" and self._may_answer_more(module, named):
                     self._add_script(module, Rank.PARTIAL_SCRIPT, named)
             else:
                 is_export = stem_of(module.path.name) in stems or not module.is_real
@@ -137,6 +136,12 @@ class Choice:
             ((exercise, names),) = course.names.items()
             if not names:  # one script, for the one exercise
                 self._add_own_file(exercise, modules[0])
+
+    def _may_answer_more(self, module: Module, taken: set[str | None]) -> bool:
+        """Much quicker than its outline."""
+        used, names = words(module.chunk.text), self._course.names
+        others = {each for name in used & self._askers.keys() for each in self._askers[name]}
+        return any(used.issuperset(names[each]) for each in others - taken)
 
     def _add_own_file(self, exercise: str, module: Module) -> bool:
         """Whether it is about the exercise that it is named after."""
@@ -396,6 +401,16 @@ class Choice:
         if unused:
             cause = f"Not marked, since it is named after no exercise: {listed(unused)}."
             self._doubt([n for n in names if not names[n] and not self._worked[n]], cause)
+
+
+@lru_cache(maxsize=4)
+def _askers(course: Course) -> dict[str, list[str]]:
+    """By name, the exercises that ask for it."""
+    askers = defaultdict(list)
+    for exercise, names in course.names.items():
+        for name in names:
+            askers[name].append(exercise)
+    return dict(askers)
 
 
 def _place(file: File) -> PurePosixPath:

@@ -31,8 +31,7 @@ class Helpers:
         self._course = course
         self._names_in = cache(_names_in)  # one script may answer every exercise
         self._notebooks = {_parts(each.path)[-1]: each for each in contents.notebooks}
-        packages = (name.partition(".")[0] for name in course.manifest.packages)
-        self._installed = {*sys.stdlib_module_names, "numpy", *packages}
+        self._packages = {"numpy", *(name.partition(".")[0] for name in course.manifest.packages)}
         self._modules = contents.modules
 
     @cached_property
@@ -69,7 +68,8 @@ class Helpers:
         while pending:
             text, package, path = pending.pop()
             for name in self._names_in(text, package):
-                is_own = name.partition(".")[0] not in self._installed
+                top = name.partition(".")[0]
+                is_own = top not in sys.stdlib_module_names and top not in self._packages
                 if name in reached or name in self._course.exercises or not is_own:
                     continue
                 if module := self.found.get(name) or self._find(name, path):

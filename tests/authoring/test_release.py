@@ -6,6 +6,7 @@ import pytest
 
 from classes.forked import grader, run_report
 from grader.course import load_course
+from grader.course.stubs import without_marks
 from support import COURSE, ROOT, write_files
 
 EXAMPLE = ROOT / "docs" / "example-course"
@@ -18,6 +19,11 @@ def course(tmp_path):
 
 def release(course, name="kit"):
     return grader("course", "release", course.parent / name, cwd=course)
+
+
+def write_kit(course, name="kit"):
+    """What `release` writes, without its proofs."""
+    return write_files(course.parent / name, load_course(course).kit())
 
 
 def read(path):
@@ -49,7 +55,7 @@ def test_a_kit_holds_no_solution_suite_mistake_or_key(source, tmp_path):
 @pytest.mark.parametrize(
     ("file", "copy_of", "told"),
     [
-        ("exercises/totals.py", "solutions/totals.py", "the stub earns 4 points"),
+        ("exercises/totals.py", "solutions/totals.py", "would give away"),
         ("exercises/totals.py.bak", "solutions/totals.py", "would give away"),
         ("quizzes/key.toml", "solutions/answers.toml", "would give away"),
     ],
@@ -61,8 +67,14 @@ def test_release_refuses_what_would_give_marks_away(course, file, copy_of, told)
     assert not (course.parent / "kit").exists()
 
 
+def test_release_refuses_a_stub_that_earns_marks(course):
+    solved = without_marks(read(course / "solutions/totals.py"))
+    done = release(write_files(course, {"exercises/totals.py": solved + "# Edited.\n"}))
+    assert (done.returncode, "the stub earns 4 points" in done.stderr) == (2, True)
+
+
 def test_release_replaces_an_earlier_kit_but_nobodys_work(course):
-    release(course)
+    write_kit(course)
     assert release(course).returncode == 0
     write_files(course.parent, {"kit/exercises/totals.py": "mine = 1"})
     assert "someone's work on totals" in release(course).stderr
@@ -71,9 +83,12 @@ def test_release_replaces_an_earlier_kit_but_nobodys_work(course):
 
 
 def test_work_done_in_a_kit_is_checked_there_and_marked_in_full_later(course, tmp_path):
-    release(course)
+    write_kit(course)
     kit = tmp_path / "kit"
-    assert grader("check", cwd=kit).stdout.count("not started") == 3
+    write_files(kit, {"exercises/word_counts.py": "count_words = str.split"})
+    checked = grader("check", cwd=kit)
+    assert (checked.returncode, checked.stdout.count("not started")) == (1, 2)
+    assert '>>> count_words("To be or not to be")' in checked.stdout
     almost = read(course / "solutions/word_counts.py").replace(".split()", '.split(" ")')
     answers = '[dicts]\nmissing = "b"\nkeys = "C, a"\nlength = "3,0"\n'
     write_files(kit, {"exercises/word_counts.py": almost, "answers.toml": answers})
@@ -93,19 +108,9 @@ def test_work_done_in_a_kit_is_checked_there_and_marked_in_full_later(course, tm
     assert "parts at single spaces only" in counts["checks"][1]["message"]
 
 
-def test_a_failing_visible_example_shows_its_lines(course):
-    release(course)
-    kit = write_files(
-        course.parent / "kit", {"exercises/word_counts.py": "count_words = str.split"}
-    )
-    checked = grader("check", "word_counts", cwd=kit)
-    assert checked.returncode == 1
-    assert '>>> count_words("To be or not to be")' in checked.stdout
-
-
 @pytest.mark.parametrize("inside_kit", [False, True])
 def test_update_brings_a_fix_in_and_keeps_the_learners_work(course, tmp_path, inside_kit):
-    release(course)
+    write_kit(course)
     work = tmp_path / "kit"
     if not inside_kit:
         work = tmp_path / "work"
@@ -121,7 +126,7 @@ def test_update_brings_a_fix_in_and_keeps_the_learners_work(course, tmp_path, in
         write_files(course, {name: fixed})
     for name in ("totals", "word_counts"):
         write_files(course, {f"exercises/{name}.py": load_course(course).stub(name)})
-    release(course, "kit2")
+    write_kit(course, "kit2")
     done = grader("start", "--update", "--course", tmp_path / "kit2", cwd=work)
 
     assert "Updated exercises/totals.py" in done.stdout
@@ -136,11 +141,11 @@ def test_update_brings_a_fix_in_and_keeps_the_learners_work(course, tmp_path, in
 
 
 def test_an_update_inside_a_kit_names_a_changed_lesson_and_keeps_notes_in_it(course, tmp_path):
-    release(course)
+    write_kit(course)
     kit, lesson = tmp_path / "kit", "exercises/lessons/word_counts.md"
     write_files(kit, {lesson: f"My notes.\n{read(kit / lesson)}"})
     write_files(course, {lesson: f"A fix.\n{read(course / lesson)}"})
-    release(course, "kit2")
+    write_kit(course, "kit2")
     done = grader("start", "--update", "--course", tmp_path / "kit2", cwd=kit)
     (backup,) = (kit / ".grader" / "backups").iterdir()
     assert f"Updated {lesson}. The earlier one is .grader/backups/{backup.name}." in done.stdout

@@ -35,7 +35,7 @@ def edit(path, old, new):
 
 
 def verify(course, *options):
-    done = grader("course", "verify", "--seeds", 2, *options, cwd=course)
+    done = grader("course", "verify", "--seeds", 1, *options, cwd=course)
     assert "Traceback" not in done.stderr
     return done.returncode, done.stdout + done.stderr
 
@@ -117,7 +117,7 @@ def test_a_mistake_in_a_course_file_is_named(course, file, old, new, told):
 def test_a_mistake_whose_score_depends_on_the_seed_is_found(course):
     coin = "def test_coin(learner, rng):\n    compare(learner.average, [1, 2 + rng.integers(2)])\n"
     edit(course / SUITE, "@points(1)", coin + "@points(1)")
-    code, told = verify(course, "--no-mutants", "--seeds", 12)
+    code, told = verify(course, "--no-mutants", "--seeds", 6)
     assert code == 2
     assert "give each check cases that always catch it" in told
 

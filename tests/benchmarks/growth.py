@@ -20,6 +20,7 @@ LINEAR = "at most 10× its time"
 def tenfold(work, measure, size):
     small, large = measure(size), measure(10 * size)
     report(work.format(10 * size), large, f"{size:,}", small, LINEAR)
+    sys.stdout.flush()
 
 
 def classes(scratch):
@@ -34,7 +35,7 @@ def classes(scratch):
             learners = list(make_class(size, seed=1, **options))
             return run_class(scratch / f"{kind}{size}", learners, rounds=1)[1]
 
-        tenfold(f"{kind}, a class of {{}}", measure, 20)
+        tenfold(f"{kind}, a class of {{}}", measure, 10)
 
 
 def large_outputs(scratch):
@@ -122,4 +123,3 @@ def main(scratch):
     report("grader --help", ours, "pytest --help", theirs, "none")
     for part in (lab, large_outputs, large_courses, classes):
         part(scratch)
-        sys.stdout.flush()

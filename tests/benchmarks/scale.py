@@ -1,5 +1,9 @@
-"""A class beside one ten times its size: time, memory, and every mark."""
+"""A class beside one ten times its size: time, memory, and every mark.
 
+CLASS_SIZE in the environment sets the size of the smaller class.
+"""
+
+import os
 import re
 import sys
 import zipfile
@@ -15,6 +19,7 @@ from grader.sandbox.source import Chunk
 from grader.submissions import Submission
 from support import BIN, copy_course
 
+SIZE = int(os.environ.get("CLASS_SIZE", 200))
 SEED = 1
 CALL_CPU_SECONDS = 0.5  # so that hung calls don't swamp the rest
 GOAL = "at most 11× its time, and 500 MB"
@@ -92,8 +97,8 @@ def main(scratch):
     course = copy_course(scratch / "course", call_cpu_seconds=CALL_CPU_SECONDS)
     print(f"1% hang, crash or flood; a call may use {CALL_CPU_SECONDS} s; every mark is checked")
     for what, store, size in (
-        ("a Canvas zip to --html", as_canvas_zip, 200),
-        ("a folder", as_folder, 1000),
+        ("a Canvas zip to --html", as_canvas_zip, SIZE // 4),
+        ("a folder", as_folder, SIZE),
     ):
         small, large = (run_class(scratch / f"{n}", course, n, store) for n in (size, 10 * size))
         report(f"{what}, {10 * size:,} submissions", large, f"{size:,}", small, GOAL)

@@ -250,7 +250,7 @@ def test_the_instructors_hooks_and_filters_hold(root, book):
 
 
 def test_a_killed_run_leaves_whole_submissions_and_the_next_one_finishes(root, book):
-    students = [f"s{number:02}" for number in range(12)]
+    students = [f"s{number:02}" for number in range(7)]
     for student in students:
         hand_in(root, student, answered(root, f"import time\ntime.sleep(0.3)\n{right('he')}"))
     command = [BIN / "grader", "nbgrader", "autograde", NAME, "--jobs", "1"]

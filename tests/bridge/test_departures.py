@@ -81,7 +81,10 @@ def test_what_cannot_be_read_has_no_score_anywhere(classroom):
     assert (room.marks()["cut"], "cut" in room.flagged()) == (FULL, False)
 
 
-def test_a_cell_that_hangs_or_kills_the_process_costs_only_what_depends_on_it(classroom):
+def test_a_cell_that_hangs_or_kills_the_process_costs_only_what_depends_on_it(
+    classroom, monkeypatch
+):
+    monkeypatch.setattr("grader.notebooks.execution._SECONDS_TO_STOP", 0.5)
     room = classroom(config="c.ExecutePreprocessor.timeout = c.Execute.timeout = 1")
     deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"
     scratch = {"loop": "while True: pass", "deaf": deaf, "dies": "import os; os._exit(0)"}

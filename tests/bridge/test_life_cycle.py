@@ -8,6 +8,7 @@ import subprocess
 import tomllib
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 from nbgrader.validator import Validator
 
@@ -82,6 +83,7 @@ def test_release_and_feedback_hold_no_secret(root, api):
         assert secret not in shown
 
 
+@pytest.mark.slow
 def test_the_whole_course_validates_and_its_release_runs_in_a_kernel(tmp_path, api):
     root = tmp_path / "course"
     create_assignment(root, None, (), None, unconfined=False)

@@ -108,7 +108,9 @@ def left_in(folder):
     }
 
 
-def test_every_kind_of_cell_earns_what_it_does_in_nbgrader(classroom):
+@pytest.fixture
+def room(classroom):
+    """With every kind of cell."""
     pytest.importorskip("matplotlib")
     pytest.importorskip("ipywidgets")
     task = labelled(markdown_cell("Draw it."), "task", task=True, locked=True, points=1)
@@ -130,7 +132,19 @@ def test_every_kind_of_cell_earns_what_it_does_in_nbgrader(classroom):
     room.hand_in("ada", room.work("two"), file="two.ipynb")
     write_files(folder, dict.fromkeys(("helper.py", "mine.py", "x.bak"), "origin = 'student'"))
     room.hand_in("late", room.work("two", shared="# edited"), file="two.ipynb", time=LATE)
+    return room
 
+
+def test_every_kind_of_cell_earns_its_mark(room):
+    (room.root / "source" / "ps" / "one.ipynb").unlink()  # nbgrader can do without it too
+    assert "Cell warning lost its marks only to a warning" in room.autograde()[1]
+    marks = room.marks()["ada"]
+    assert {tag: marks[tag] for tag in CELLS} == {tag: mark for tag, (_, mark) in CELLS.items()}
+    assert marks["shared"] == 1
+
+
+@pytest.mark.slow
+def test_every_kind_of_cell_earns_and_leaves_what_it_does_in_nbgrader(room):
     for student in ("ada", "late"):
         assert room.api().autograde("ps", student)["success"]
     stock, stock_files = room.stored(standing), left_in(room.root / "autograded")

@@ -6,11 +6,16 @@ import os
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from contextlib import chdir
+from functools import cache, partial
 from importlib import import_module
 
+import pytest
+import typer
+
 import support
-from grader.cli import main
+from grader.cli import app, main
+from grader.errors import UsageError
 
 _IMPORTED_ON_USE = """
     run.command run.resuming lms.downloads lms.gradebook reports.pages marking.pool marking.marker
@@ -47,6 +52,18 @@ def grader(*arguments, cwd=None, env=None):
     for name in _IMPORTED_ON_USE.split():
         import_module(f"grader.{name}")
     return in_fork(main, ["grader", *arguments], cwd, env)
+
+
+def refusal(*arguments, cwd):
+    """The message with which the command stops for wrong usage. That needs no fork."""
+    with chdir(cwd), pytest.raises(UsageError) as raised:
+        _command()(arguments, standalone_mode=False)
+    return str(raised.value)
+
+
+@cache
+def _command():
+    return typer.main.get_command(app)
 
 
 def run_report(folder, *arguments, **options):

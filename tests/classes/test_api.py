@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import grader
+from classes.forked import run_report
 from classes.samples import KEY, RIGHT, WITH_QUIZ, WRONG
-from support import ENVIRONMENT, ROOT, copy_course, run_report, write_files
+from support import ENVIRONMENT, ROOT, copy_course, write_files
 
 CLASS = {"ada/parameters.py": RIGHT, "ada/answers.toml": KEY, "bo.py": WRONG, "cy.zip": "damaged"}
 

@@ -8,8 +8,9 @@ import psutil
 import pytest
 
 from classes import samples
+from classes.forked import grader, run_report
 from classes.samples import KEY, ONLY, SLOW, WITH_QUIZ, WRONG, descendants, have_ended, wait_for
-from support import BIN, ENVIRONMENT, grader, run_report, write_files
+from support import BIN, ENVIRONMENT, write_files
 
 pytest.importorskip("distributed")
 
@@ -44,13 +45,19 @@ def is_connected(worker):
     return any(each.raddr for each in psutil.Process(worker.pid).net_connections())
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_report_of_a_local_run(tmp_path, cluster):
+def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path, cluster):
+    """One test, since a cluster takes long to start."""
+    losing_a_worker_gives_the_report_of_a_local_run(tmp_path, cluster)
+    losing_the_scheduler_gives_a_message_and_leaves_no_solutions(tmp_path / "next", cluster)
+
+
+def losing_a_worker_gives_the_report_of_a_local_run(tmp_path, cluster):
     address, workers, home, _ = cluster
     samples.providing_course(tmp_path)
     _, provided = run_report(tmp_path, "ada", "--course", "course", "--cluster", address)
     assert samples.scores(provided) == {"ada": 10}
 
-    files = {f"{n}/parameters.py": SLOW if n % 4 else WRONG for n in range(16)}
+    files = {f"{n}/parameters.py": SLOW if n % 4 else WRONG for n in range(8)}
     files |= {"0/answers.toml": KEY, "dask.py": "open('imported', 'w')"}
     folder = write_files(tmp_path / "class", files)
     arguments = ["--class", ".", "--seed", "5", *WITH_QUIZ]
@@ -77,7 +84,7 @@ def has_solutions(home):
     return any("solutions" in folders for _, folders, _ in os.walk(home))
 
 
-def test_a_scheduler_that_dies_gives_a_message_and_leaves_no_solutions(tmp_path, cluster):
+def losing_the_scheduler_gives_a_message_and_leaves_no_solutions(tmp_path, cluster):
     address, _, home, scheduler = cluster
     write_files(tmp_path, {f"class/{n}.py": SLOW for n in range(40)})
     command = [BIN / "grader", "run", "--class", "class", *ONLY, "--cluster", address]

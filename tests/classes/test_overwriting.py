@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from classes.forked import grader
+from classes.forked import grader, refusal
 from classes.samples import ONLY, RIGHT
 from support import copy_course, write_files
 
@@ -72,8 +72,8 @@ def folder(tmp_path_factory):
 )
 def test_it_is_refused_and_nothing_changes(folder, arguments, cause):
     before = contents(folder)
-    done = grader("run", "--class", "class", "--course", "course", *arguments.split(), cwd=folder)
-    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+    given = ["--class", "class", "--course", "course", *arguments.split()]
+    assert cause in refusal("run", *given, cwd=folder)
     assert contents(folder) == before
 
 

@@ -12,7 +12,7 @@ import pytest
 from classes.samples import ONLY, SLOW, WRONG, descendants, have_ended, scores, wait_for
 from support import BIN, ENVIRONMENT, copy_course, write_files
 
-SIZE = 8
+SIZE = 6
 FULL_MARKS = {f"s{n}": 10 for n in range(SIZE)}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import support
-from classes.forked import grader, run_report
+from classes.forked import grader, refusal, run_report
 from classes.samples import ONLY, RIGHT, WRONG, scores
 from support import ENVIRONMENT, write_files
 
@@ -47,9 +47,7 @@ def test_the_exit_code_follows_the_least_score(tmp_path, arguments, code):
 )
 def test_wrong_usage_is_refused_before_anything_is_marked(tmp_path, arguments, cause):
     write_files(tmp_path, CLASS | {"file.txt": "mine"})
-    done = grader("run", *arguments.split(), cwd=tmp_path)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert cause in done.stderr
+    assert cause in refusal("run", *arguments.split(), cwd=tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["class", "file.txt"]
 
 
