@@ -110,13 +110,14 @@ class KeyBar(Widget):
 
     def render(self) -> Content:
         keys: dict[str, Content] = {}
-        gap = "  " if self.size.width >= look.WIDE else " "
-        for _, binding, _, _ in self.screen.active_bindings.values():
+        bindings = (active.binding for active in self.screen.active_bindings.values())
+        for binding in sorted(bindings, key=lambda each: each.action.endswith(("back", "help"))):
             if binding.show and binding.action not in keys:
                 key = self.app.get_key_display(binding), "bold $footer-key-foreground"
-                hint = Content.assemble(key, f" {binding.description}")
+                hint = Content.assemble(" ", key, f" {binding.description}")
                 keys[binding.action] = hint.stylize(f"@click=app.simulate_key({binding.key!r})")
-        return Content(" ") + Content(gap).join(keys.values())
+        spaced = Content(" ").join(keys.values())
+        return spaced if spaced.cell_length <= self.size.width else look.BLANK.join(keys.values())
 
 
 class StudyScreen(Screen[None]):

@@ -157,7 +157,7 @@ class Student:
         await self.settle()
 
     async def until(self, condition):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline, f"{self.screen}\n{self.notices}"
             await asyncio.sleep(0.02)

@@ -75,7 +75,7 @@ def test_the_trained_network_reads_examples_and_drawings_of_any_size():
 async def test_a_digit_is_drawn_by_keys_or_mouse_and_read_by_the_learners_forward(bundled):
     async with studying(bundled, "lab/digits", SMALL) as student:
         await student.press("space", *["down"] * 9)
-        await student.sees("The network reads a 1", "not written yet")
+        await student.sees("The network reads a 1", "not written yet", "pen down")
         bundled.module_path("forward").write_text(solution("forward"))
         await student.press("c")
         await student.drag((7, 4), (25, 4), (13, 16))

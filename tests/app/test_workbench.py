@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from app.driving import ENDLESS, RIGHT, SMALL, WRONG, studying
+from app.driving import ENDLESS, LARGE, RIGHT, SMALL, WRONG, studying
 from grader.workspace import create_workspace
 
 pytestmark = pytest.mark.anyio
@@ -126,7 +126,9 @@ async def test_a_sandbox_that_cannot_start_is_not_blamed_on_the_learner(workspac
 
 async def test_help_the_palette_and_zoom(workspace):
     async with studying(workspace, "double", SMALL) as student:
-        await student.press("question_mark")
+        await student.click_on("? Help")
+        await student.sees("Open the next hint")
+        await student.press("escape", "question_mark")
         await student.sees("Open the next hint")
         await student.press("escape", "z")
         await student.until(lambda: "Not started" not in student.screen)
@@ -208,3 +210,15 @@ async def test_a_course_of_161_exercises_and_no_quiz(tmp_path, course):
     async with studying(workspace, size=SMALL) as student:
         await student.press("/", *"no. 160", "enter")
         await student.sees("All checks pass", "1/161 points")
+
+
+async def test_the_code_is_wrapped_anew_beside_the_solution_after_a_scroll(workspace):
+    lesson = workspace.course.root / "exercises/lessons/double.md"
+    lesson.write_text("The top.\n\n" + "A line.\n\n" * 40)
+    workspace.module_path("double").write_text(f"{RIGHT}# {'word ' * 13}the_last_word\n")
+    async with studying(workspace, "double", LARGE) as student:
+        await student.sees("All checks pass", "word the_last_word")
+        await student.press("pagedown")
+        await student.until(lambda: "The top" not in student.screen)
+        await student.press("s")
+        await student.sees("return 2 * n", "the_last_word")

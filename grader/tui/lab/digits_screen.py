@@ -11,6 +11,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.message import Message
+from textual.reactive import var
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -36,6 +37,8 @@ class Canvas(Widget, can_focus=True):
         for key, step in (_MOVES | _DIAGONALS).items()
     ]
 
+    pen_down = var(False)
+
     class Drawn(Message):
         pass
 
@@ -43,7 +46,12 @@ class Canvas(Widget, can_focus=True):
         super().__init__(id="canvas", classes="pane")
         self.ink: set[Cell] = set()
         self._cursor: Cell = (2, CANVAS // 2)
-        self._pen_down = self._dragging = False
+        self._dragging = False
+
+    def watch_pen_down(self, is_down: bool) -> None:
+        self.border_subtitle = (
+            "pen down: space lifts it" if is_down else "drag, or space and arrows"
+        )
 
     def render(self) -> Content:
         zoom = self._zoom
@@ -54,14 +62,11 @@ class Canvas(Widget, can_focus=True):
             blank = "·".center(2 * zoom), "$foreground 20%"
             return ("██" * zoom, look.FOCUS) if at in self.ink else blank
 
-        self.border_subtitle = (
-            "pen down: space lifts it" if self._pen_down else "drag, or space and arrows"
-        )
         rows = ([cell((row, column)) for column in range(CANVAS)] for row in range(CANVAS))
         return look.lines(*(Content.assemble(*row) for row in rows for _ in range(zoom)))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        self._dragging, self._pen_down = True, False
+        self._dragging, self.pen_down = True, False
         self.capture_mouse()
         self._cursor = self._under(event)
         self._stroke(self._cursor, erase=event.button != _LEFT_BUTTON)
@@ -77,21 +82,21 @@ class Canvas(Widget, can_focus=True):
 
     def action_move(self, down: int, right: int) -> None:
         target = _on_canvas(self._cursor[0] + down, self._cursor[1] + right)
-        if self._pen_down:
+        if self.pen_down:
             self._stroke(target)
         self._cursor = target
         self.refresh()
 
     def toggle_pen(self) -> None:
-        self._pen_down = not self._pen_down
+        self.pen_down = not self.pen_down
         self.action_move(0, 0)
 
     def erase_here(self) -> None:
-        self._pen_down = False
+        self.pen_down = False
         self._stroke(self._cursor, erase=True)
 
     def load(self, ink: set[Cell]) -> None:
-        self.ink, self._pen_down = ink, False
+        self.ink, self.pen_down = ink, False
         self.refresh()
 
     @property

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from textual.content import Content
-from textual.widget import Widget
+from textual.widgets import Static
 from textual_plotext import PlotextPlot
 
 from grader.tui import look
@@ -50,7 +49,7 @@ class SpreadPlot(PlotextPlot):
         self.refresh()
 
 
-class Histogram(Widget):
+class Histogram(Static):
     def __init__(self) -> None:
         super().__init__(id="histogram", classes="pane")
         self._values, self._range = np.zeros(1), (0.0, 1.0)
@@ -62,9 +61,12 @@ class Histogram(Widget):
         low, high = _RANGES.get(signal.activation, free) if layer else free
         self._values, self._range = values.clip(low, high), (low, high)
         self.border_title = f"Activations at layer {layer}"
-        self.refresh()
+        self._draw()
 
-    def render(self) -> Content:
+    def on_resize(self) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
         width, height = self.size
         bar_width = max(1, width // _BINS)
         counts, _ = np.histogram(self._values, max(1, width // bar_width), self._range)
@@ -73,7 +75,7 @@ class Histogram(Widget):
         left, middle, right = (f"{at:.2g}" for at in (low, (low + high) / 2, high))
         axis = left + middle.center(len(counts) * bar_width - len(left) - len(right)) + right
         rows = bars(counts.repeat(bar_width).tolist(), height - 1)
-        return look.lines(*(look.text(row, look.FOCUS) for row in rows), look.text(axis))
+        self.update(look.lines(*(look.text(row, look.FOCUS) for row in rows), look.text(axis)))
 
 
 def bars(counts: Sequence[int], height: int) -> list[str]:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding
-from textual.geometry import Offset
+from textual.geometry import Offset, Size
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult, Location, Selection, TextAreaTheme
 
@@ -34,9 +34,19 @@ class CodeView(TextArea):
             classes="pane",
         )
         self.cursor_blink = False
+        self._wrapped_for = Size()
 
     def on_mount(self) -> None:
         self.watch(self.app, "theme", self._match_theme)
+        self.screen.screen_layout_refresh_signal.subscribe(self, self._after_layout)
+
+    def on_resize(self) -> None:
+        self._wrapped_for = self.outer_size
+
+    def _after_layout(self, _: object) -> None:
+        """Once any pane has scrolled, Textual can miss a resize, and long lines are cut off."""
+        if self.outer_size != self._wrapped_for:
+            self.post_message(events.Resize(self.outer_size, self.virtual_size))
 
     def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
         # An undo that removes the scrollbar gets here before TextArea has moved the cursor back.
