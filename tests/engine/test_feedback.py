@@ -55,7 +55,7 @@ def test_an_unknown_mistake_is_not_given_a_name(mark):
     ("body", "told"),
     [
         ("return (W @ a + b).round(3)", "rounded"),
-        ("return (W @ a + b).squeeze()", "axis of length 1"),
+        ("return (W @ a + b).squeeze()", ".squeeze()` is needed"),
         ("return (W @ a + b) * np.nan", "nan or inf"),
         ("z = W @ a + b; a *= 2; return z", "changes its argument a"),
         ("return np.max(0, W @ a + b)", "use np.maximum"),

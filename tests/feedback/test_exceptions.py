@@ -71,6 +71,9 @@ CAUSES = {
     "return n[0]": "`n` is a whole number",
     "name[0] = 'A'": "build a new value",
     "return items[n / 2]": "`//`",
+    "if A == 'relu': pass": "`A` is an array of numbers, but is compared with text",
+    "return ages['name']": "leave out the quotes",
+    "return np.array([A, None])": "is None, and not an array",
     "return items[n]": "goes past the end of `items`",
     "for k in items: items[k]": "`k` is an item of `items`, not a position",
     "out = []\nout[0] = 1": "use `.append(…)`",
@@ -206,3 +209,17 @@ def test_what_comes_back_is_short_and_plain_text():
     for fact in cleaned(Raised(("E",), "", (), Facts(text, text, text))).facts:
         assert len(fact) < 500
         assert fact.isprintable()
+
+
+@pytest.mark.parametrize(
+    ("body", "remedy"),
+    [
+        ("return range(np.sqrt(n))", "`//`"),
+        ("return items[1.0]", "`//`"),
+        ("for k in items:\n  for j in k: pass", "range"),
+    ],
+)
+def test_a_remedy_that_does_not_fit_is_left_out(body, remedy):
+    cause = facts_of(body).cause
+    assert cause
+    assert remedy not in cause.replace("`range` needs", "")

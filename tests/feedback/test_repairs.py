@@ -36,7 +36,12 @@ def told(mark, exercise, *changes):
     [
         ("activations", "/ (1 + small)", "* (1 + small)", "line 22, check the operator in"),
         ("collapse", "+ biases[layer]", "+ biases[0]", "line 17, check"),
-        ("he", "np.sqrt(2 / n_in)", "np.square(2 / n_in)", "which function is used in `np.square("),
+        (
+            "he",
+            "np.sqrt(2 / n_in)",
+            "np.square(2 / n_in)",
+            "whether `square` is the right function",
+        ),
         ("topology", "W != 0", "W == 0", "the operator in `W == 0`"),
         ("network", "forward(X)[-1]", "forward(X)[-2]", "the number `2` in `self.forward(X)[-2]`"),
     ],

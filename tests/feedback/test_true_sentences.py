@@ -113,6 +113,39 @@ def test_a_wrong_true_is_not_pieced_together_from_known_mistakes(marker):
     assert "never uses its parameter `layer_of`" in only
 
 
+@pytest.mark.parametrize(
+    ("exercise", "old", "new", "true", "false"),
+    [
+        ("he", "(n_out, n_in))", "(n_out, n_in)).clip(0)", "No entry is negative", "reused"),
+        ("he", "np.sqrt(2 / n_in)", "np.sqrt(4 / n_in)", "twice what", "belongs inside"),
+        ("he", "np.sqrt(2 / n_in)", "np.sqrt(1 / 2 / n_in)", "a quarter of", "rand()"),
+        ("initialize", "range(1,", "range(2,", "One layer is missing", "output layer"),
+        ("initialize", "biases.append", "weights.append", "two items for each", "same list"),
+        ("layer", "np.matmul(W, a)", "np.multiply(W, a)", "entry by entry", "`*`"),
+        ("network", "self.biases", "self.bias", "has no `biases`", "never added"),
+        ("topology", "np.argwhere(W != 0)", "np.ndindex(len(layer_of), 1)", "`W`", "inverted"),
+    ],
+)
+def test_another_bug_with_a_known_mistakes_results_is_told_only_what_is_true(
+    marker, exercise, old, new, true, false
+):
+    said = " ".join(told(marker, **{exercise: changed(exercise, old, new)}))
+    assert true in said
+    assert false not in said
+
+
+@pytest.mark.parametrize(
+    ("exercise", "old", "new", "says"),
+    [
+        ("collapse", "W = np.matmul(weights[layer], W)", "pass", "is just `weights[0]`"),
+        ("forward", "    return z\n", "", "`_activate` can reach its end without a `return`"),
+        ("topology", "100 * links / possible", "f'{100 * links / possible}%'", "A string is"),
+    ],
+)
+def test_a_wrong_value_is_traced(marker, exercise, old, new, says):
+    assert says in " ".join(told(marker, **{exercise: changed(exercise, old, new)}))
+
+
 def test_a_module_that_a_parameter_hides(marker):
     source = "import activations\n" + changed("mixed_layer", "_FUNCTIONS[name]", "activations.relu")
     (only,) = told(marker, mixed_layer=source, activations=solution("activations"))

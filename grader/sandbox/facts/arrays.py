@@ -63,10 +63,23 @@ def _could_be_a_product(scene: Scene) -> bool:
     return is_times and len(matrices) == 2 and matrices[0].shape[1] == matrices[1].shape[0]
 
 
+def _compared_with_text(scene: Scene) -> str | None:
+    """Then the array is there by mistake, and `.all()` would not help."""
+    test = getattr(scene.node, "test", scene.node)
+    for node in ast.walk(test) if isinstance(test, ast.expr) else ():
+        match node:
+            case ast.Compare(left=left, comparators=[ast.Constant(value=str())]):
+                if is_array(value := scene.value(left)) and value.dtype.kind in "biuf":
+                    return f"{scene.code(left)} is an array of numbers, but is compared with text."
+    return None
+
+
 def misuse(scene: Scene) -> str | None:
     called, values = scene.called, scene.values
     function = scene.value(scene.node.func) if isinstance(scene.node, ast.Call) else None
     if scene.said(r"truth value of (an array|a Series|a DataFrame)"):
+        if says := _compared_with_text(scene):
+            return says
         if function is max or function is min:
             return f"Python's `{called}` can't compare whole arrays: use np.{called}imum."
         if function is all or function is any:

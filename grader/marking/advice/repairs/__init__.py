@@ -22,7 +22,7 @@ from grader.marking.advice.evidence import (
     function_of,
     holds_object,
 )
-from grader.marking.advice.repairs.edits import Edit, Kind, edits_of
+from grader.marking.advice.repairs.edits import Edit, edits_of
 from grader.marking.advice.repairs.switches import edited, switched
 from grader.marking.advice.repairs.wording import pointing_at
 from grader.marking.attempts import attempt, in_folder, run_suite, running
@@ -75,11 +75,11 @@ class _Repair:
         with closing(self._candidates()) as candidates:
             for edits in candidates:
                 if passed := self._passed_with(edits):
-                    says, before = (
-                        pointing_at(edits, self._answer.text),
-                        self._evidence.attempt.failures,
-                    )
-                    return {c: Advice(f"{before[c].advice} {says}".lstrip()) for c in passed}
+                    # The same words for each check, so that they count as one mistake.
+                    seen = {self._evidence.attempt.failures[check].advice for check in passed}
+                    says = pointing_at(edits, self._answer.text)
+                    says = f"{seen.pop()} {says}".lstrip() if len(seen) == 1 else says
+                    return dict.fromkeys(passed, Advice(says))
         return {}
 
     def _candidates(self) -> Generator[list[Edit], None, None]:
@@ -93,10 +93,9 @@ class _Repair:
             results = observe(screening.results, name, scripts).result
         cases = [c for c in zip(scripts, results, strict=True) if c[1] and not holds_object(c)]
         edits = edits_of(statements, parsed(course.solution(name)))[:_MOST_EDITS]
-        usual = sum(edit.kind.value <= Kind.RANGE.value for edit in edits)
         with self._screening(self._program) as screening:
             search = observe(screening.Search, name, *switched(statements, edits), cases).result
-            for numbers in islice(search.candidates(usual), _MOST_TRIED):
+            for numbers in islice(search.candidates(), _MOST_TRIED):
                 yield [edits[n] for n in numbers[:2]]
 
     def _scripts(self) -> list[Any]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from copy import copy
 from enum import Enum, auto
-from itertools import pairwise, product
+from itertools import pairwise, permutations, product
 from typing import Any, NamedTuple
 
 from grader.sandbox.facts.scene import bound_name, name_called
@@ -25,6 +25,7 @@ class Kind(Enum):
     PLACE = auto()
     STATEMENT = auto()
     INDEX = auto()
+    METHOD = auto()
     ARGUMENTS = auto()
     VALUE = auto()
     TERM = auto()
@@ -55,7 +56,6 @@ _FAMILIES = [
         "rand randn",
         "normal uniform",
         "standard_normal random",
-        "append extend",
         "dot multiply outer add",
         "hstack vstack concatenate array",
         "int float round",
@@ -161,7 +161,7 @@ class _Editor:
             case ast.Subscript():
                 yield from _of_subscript(node, names)
             case ast.Call():
-                yield from _of_call(node)
+                yield from _of_call(node, names)
 
 
 def _of_arithmetic(node: ast.BinOp) -> _Variants:
@@ -203,7 +203,7 @@ def _of_subscript(node: ast.Subscript, names: list[str]) -> _Variants:
             yield from ((Kind.VALUE, name) for name in names)
 
 
-def _of_call(node: ast.Call) -> _Variants:
+def _of_call(node: ast.Call, names: list[str]) -> _Variants:
     name, args = name_called(node), node.args
     for other in (o for family in _FAMILIES if name in family for o in family if o != name):
         is_bare = isinstance(node.func, ast.Name)
@@ -221,6 +221,15 @@ def _of_call(node: ast.Call) -> _Variants:
     if name in ("zeros", "ones") and args and isinstance(args[0], ast.Tuple):
         identity = _but(node.func, attr="eye", id="eye")
         yield Kind.FUNCTION, _with(node, func=identity, args=args[0].elts)
+    if name in ("allclose", "isclose") and len(_plain(args)) > 1:
+        exact = f"({_text(args[0])} == {_text(args[1])})"
+        yield Kind.FUNCTION, f"{exact}.all()" if name == "allclose" else exact
+    if name in ("append", "extend"):
+        other = "append" if name == "extend" else "extend"
+        yield Kind.METHOD, _with(node, func=_but(node.func, attr=other))
+    if name in ("normal", "uniform", "standard_normal", "random"):
+        for size in permutations(names[:6], 2):
+            yield Kind.TERM, _with(node, args=[*args, _raw(", ".join(size))])
     if name == "range" and len(args) == 1:
         yield Kind.RANGE, _with(node, args=[ast.Constant(1), *args])
     for keyword in _KEYWORDS if name not in ("range", "len", "zip", "append") else ():

@@ -9,7 +9,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from copy import deepcopy
-from itertools import combinations, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -64,8 +64,8 @@ class Search:
         self._first: dict[int, float] = {}
         """How each edit did on the first wrong case. One that raises scores below 0."""
 
-    def candidates(self, usual: int) -> Iterator[tuple[int, ...]]:
-        """The edits before `usual` mend the commonest slips."""
+    def candidates(self) -> Iterator[tuple[int, ...]]:
+        """One edit or two, by their numbers."""
         if self._cases:
             found = []
             for edits in islice(self._mending((n,) for n in self._reached(())), _MOST_FOUND):
@@ -73,13 +73,14 @@ class Search:
                 yield edits
             if self._is_random and not found:  # a check may allow more than one distribution
                 yield from ((n,) for n in self._better()[:_MOST_FOUND])
-            yield from self._mending(self._pairs(usual))
+            yield from self._mending(self._pairs())
 
-    def _pairs(self, usual: int) -> Iterator[tuple[int, ...]]:
-        harmless = [n for n, score in self._first.items() if n < usual and score >= 0]
+    def _pairs(self) -> Iterator[tuple[int, ...]]:
+        harmless = [n for n, score in self._first.items() if score >= 0]
         for first in self._better()[:3]:
             yield from ((first, n) for n in self._reached((first,)))
-        yield from combinations(harmless, 2)
+        for count, second in enumerate(harmless):
+            yield from ((first, second) for first in harmless[:count])
 
     def _better(self) -> list[int]:
         unedited = max(0, self._score((), self._cases[0]))

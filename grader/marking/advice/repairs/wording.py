@@ -3,12 +3,12 @@
 import ast
 
 from grader.marking.advice.repairs.edits import Edit, Kind
-from grader.sandbox.facts.scene import Scene
+from grader.sandbox.facts.scene import Scene, name_called
 
 _LOOK_AT = {
     Kind.INDENTATION: "the indentation of {}",
     Kind.OPERATOR: "the operator in {}",
-    Kind.FUNCTION: "which function is used in {}",
+    Kind.FUNCTION: "whether {} is the right function",
     Kind.NUMBER: "the number {}",
     Kind.ORDER: "the order in {}",
     Kind.BRACKETS: "what belongs inside which brackets in {}",
@@ -18,6 +18,7 @@ _LOOK_AT = {
     Kind.STATEMENT: "whether {} is needed",
     Kind.PLACE: "when {} should run",
     Kind.INDEX: "the index {}",
+    Kind.METHOD: "whether {} is the right method",
     Kind.ARGUMENTS: "the arguments of {}",
     Kind.TERM: "whether something is missing from {}",
     Kind.STEP: "{}",
@@ -37,6 +38,8 @@ def pointing_at(edits: list[Edit], text: str) -> str:
 
 def _what(edit: Edit, scene: Scene) -> str:
     about = edit.about
+    if edit.kind in (Kind.FUNCTION, Kind.METHOD):
+        return _LOOK_AT[edit.kind].format(f"`{name_called(about) or ast.unparse(about)}`")
     code = scene.code(about, "the statement" if isinstance(about, ast.stmt) else "the expression")
     is_index = edit.kind is Kind.INDEX
     if is_index and isinstance(about, ast.Subscript):
