@@ -190,7 +190,7 @@ def _claim_in(frames: Iterable[FrameType]) -> Claim | None:
     for frame in frames:
         if sides := frame.f_globals.get(_EXPECTED):
             expected = sides.get(frame.f_lineno)
-        code, found = frame.f_code, frame.f_locals
+        code, found = frame.f_code, dict(frame.f_locals)
         if code.co_name.startswith("assert") and _TESTING.match(frame.f_globals["__name__"]):
             names = [name for name in code.co_varnames[: code.co_argcount] if name != "self"]
             relation = code.co_name.removeprefix("assert")
