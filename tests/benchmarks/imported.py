@@ -65,13 +65,17 @@ def test_best(table):
 """
 
 
+def cases(name):
+    """Each test's argument and result."""
+    body, argument = FUNCTIONS[name]
+    return [(x := eval(argument, {"n": n}), eval(body, {"x": x})) for n in range(12)]
+
+
 def small_exercises():
     files = {}
-    for name, (body, argument) in FUNCTIONS.items():
+    for name, (body, _) in FUNCTIONS.items():
         tests = f"import unittest\nfrom {name} import {name}\nclass Test(unittest.TestCase):\n"
-        for n in range(12):
-            x = eval(argument, {"n": n})
-            wanted = eval(body, {"x": x})
+        for n, (x, wanted) in enumerate(cases(name)):
             tests += f"    def test_{n}(self): self.assertEqual({name}({x!r}), {wanted!r})\n"
         files |= {f"{name}.py": f"def {name}(x):\n    return {body}\n", f"{name}_test.py": tests}
     return files
@@ -120,7 +124,7 @@ def pytest_command(course, names, folder):
     return [BIN / "pytest", *options, *suites]
 
 
-def compare(scratch, work, course, names):
+def mark_class(scratch, course, names):
     folders = write_class(scratch, course, names)
     only = [word for name in names for word in ("--only", name)]
     output = scratch / "report.json"
@@ -131,6 +135,11 @@ def compare(scratch, work, course, names):
         failed = {item["id"] for item in result["items"] if item["status"] != "passed"}
         if failed != lost or not marked["confined"]:
             sys.exit(f"{result['id']} was marked wrongly: {failed}, and not {lost}")
+    return folders, ours
+
+
+def compare(scratch, work, course, names):
+    folders, ours = mark_class(scratch, course, names)
     commands = [pytest_command(course, names, folder) for folder in folders]
     for command, lost in islice(zip(commands, folders.values(), strict=True), 2):
         timed(command, scratch, [int(bool(lost))])  # the peer agrees, and compiles its bytecode
