@@ -199,7 +199,7 @@ class _Kernel:
     ) -> list[CellRun]:
         try:
             self._ask(
-                "start", _NOTHING, None, folder=task.folder, environment=self._setup.environment
+                "enter", _NOTHING, None, folder=task.folder, environment=self._setup.environment
             )
         except Stopped as error:
             raise Interference(f"the kernel {error}") from None

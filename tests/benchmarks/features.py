@@ -94,7 +94,8 @@ def reports(scratch):
 
     def with_code(size):
         folders = sorted(scratch.glob("1000/*"))[:size]
-        return run(scratch, "run", *folders, "--only", "forward", "--code", "code", "--html", "h")
+        options = ["--only", "forward", "--min-score", 0, "--code", "code", "--html", "pages"]
+        return run(scratch, "run", *folders, *options)
 
     tenfold("--code and --html on an exercise, {} learners", with_code, 20)
 

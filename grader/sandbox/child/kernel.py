@@ -87,7 +87,10 @@ class Handler:
     def report_stuck(self, frame: FrameType | None) -> None:
         """The trusted side knows which cell it sent."""
 
-    def start(self, folder: str, environment: dict[str, str]) -> None:
+    def start(self) -> None:
+        """Nothing watches for endless loops: a cell's time-out is nbgrader's."""
+
+    def enter(self, folder: str, environment: dict[str, str]) -> None:
         # grader's own plugin is hidden from the cells, and pytest would stop at it.
         os.environ.update(environment, PYTEST_ADDOPTS="-p no:grader")
         for stream in _OUTPUTS.streams:
