@@ -9,32 +9,28 @@ from typing import TypeVar
 from grader.course import Quiz
 from grader.errors import UsageError
 from grader.marking.advice import Evidence, Means, advise
-from grader.marking.attempts import ONE_AT_A_TIME, Attempt, run_suite
-from grader.marking.checks import Suite
+from grader.marking.attempts import ONE_AT_A_TIME, Attempt
 from grader.marking.examples import example_checks, run_examples
 from grader.marking.launching import TRIES, sandbox_errors
+from grader.marking.processes import run_exercise
 from grader.marking.results import each_note_once, exercise_result
 from grader.marking.rubric import Rubric
-from grader.marking.side_effects import has_no_side_effects
-from grader.marking.trials import Trials, for_suite, hurried, new_sandbox, program_for
+from grader.marking.trials import Trials, for_suite, new_sandbox, program_for
 from grader.quiz.scoring import mark_quiz
 from grader.remote.connection import Sandbox
 from grader.remote.failure import Failure
-from grader.remote.session import Program, Session, carry_on
+from grader.remote.session import Program, Session
 from grader.results import ItemResult, SubmissionResult, total_marks
 from grader.sandbox.limits import Interference, Limits
 from grader.sandbox.loader import Place
 from grader.sandbox.parent.launch import Launcher
+from grader.sandbox.parent.process import carry_on
 from grader.submissions import Submission, is_untouched
 from grader.text import listed
 
 Interrupt = Callable[[], None]
 """Called at least every 50 ms while the learner's code runs. It may raise `Cancelled`."""
 Result = TypeVar("Result")
-
-_USED_PROCESS_SECONDS = 0.25
-"""A call that takes longer in a used process is left to a fresh one, with the full limits."""
-_RELIES_ON_CHANGES = "This passes only because your code changes the values that the test gave it."
 
 
 class Marker:
@@ -141,7 +137,9 @@ class Marker:
         """The checks alone, with no advice, and even on a stub. `hasty` stops at a failure."""
         suite = self.rubric.suite(exercise)
         program = for_suite(program_for(self.course, exercise, submission.modules, seed), suite)
-        return self._with_retries(partial(self._run, suite, program, seed, carry_on, hasty=hasty))
+        return self._with_retries(
+            partial(run_exercise, suite, program, seed, self.trials, hasty=hasty)
+        )
 
     @contextmanager
     def session(
@@ -209,7 +207,9 @@ class Marker:
                 session, dict.fromkeys(checks, _not_started(program, course.names[name]))
             )
         elif suite:
-            done = self._run(suite, for_suite(program, suite), seed, interrupt, sandbox)
+            done = run_exercise(
+                suite, for_suite(program, suite), seed, self.trials, sandbox, interrupt
+            )
             if wrong := {c: why for c, why in done.failures.items() if not why.not_started}:
                 self.trials.vouch_for(suite, wrong, seed)
                 before_advice(done)
@@ -220,55 +220,6 @@ class Marker:
             sandbox.end_process()
             evidence = Evidence(course, done)
         return exercise_result(course, done, advise(evidence) if evidence else {}), done
-
-    def _run(
-        self,
-        suite: Suite,
-        program: Program,
-        seed: int,
-        interrupt: Interrupt,
-        sandbox: Sandbox,
-        *,
-        hasty: bool = False,
-    ) -> Attempt:
-        """A submission's exercises share a process wherever that can cost no mark."""
-        is_apart, limits = not suite.exercise.inside, self.course.limits
-        reference = self.trials.prove(suite, seed) if is_apart and suite.may_use_files else None
-
-        def run(session: Session, **how: object) -> Attempt:
-            sandbox.tidy()
-            return run_suite(suite, session, seed, reference=reference, **how)  # type: ignore[arg-type]
-
-        def stands(failure: Failure) -> bool:
-            """Whether it would be the same in any process, and spoils this one for nothing else."""
-            connection, raised = sandbox.connection, failure.raised
-            if not connection or connection.is_patched or failure.stopped:
-                return False
-            return not (raised and "MemoryError" in raised.classes) and all(
-                has_no_side_effects(each, program.packages) for each in connection.sources
-            )
-
-        done = None
-        if is_apart and sandbox.connection:
-            tentative = replace(program, avoided=dict(program.avoided))
-            brief = hurried(limits, _USED_PROCESS_SECONDS)
-            session = Session(tentative, sandbox, brief, interrupt, retries=False)
-            done = run(session, hasty=hasty, stands=stands)
-        if done is None or not all(map(stands, done.failures.values())):
-            sandbox.end_process()
-            done = run(Session(program, sandbox, limits, interrupt), hasty=hasty)
-        if reference and (sites := done.session.record.unexpected_changes(reference)):
-            sandbox.end_process()
-            shielded = run(Session(program, sandbox, limits, interrupt), shielded=sites)
-            for check, failure in shielded.failures.items():
-                if check in done.outcomes and not done.outcomes[check]:
-                    done.outcomes[check] = replace(failure, advice=_RELIES_ON_CHANGES)
-        usage = sandbox.connection and sandbox.connection.process.usage()
-        is_idle = is_apart and usage and usage.threads == 1
-        if not (is_idle and all(map(stands, done.failures.values()))):
-            sandbox.end_process()
-        done.session.disconnect()
-        return done
 
 
 def _not_started(program: Program, names: list[str]) -> Failure:

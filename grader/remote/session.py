@@ -21,7 +21,7 @@ from grader.sandbox.framing import WireError
 from grader.sandbox.limits import Interference, Limits, Overrun, Stopped
 from grader.sandbox.loader import Place
 from grader.sandbox.parent.meter import Meter
-from grader.sandbox.parent.process import GARBLED
+from grader.sandbox.parent.process import GARBLED, carry_on
 from grader.sandbox.protocol import Frame, Printed, Raised, Reply, Request, Statement, Stuck
 from grader.sandbox.source import Modules, within_reach
 
@@ -31,10 +31,6 @@ MAX_NESTING = 32
 """Of calls back and forth between the suite and the code."""
 LOADING_FACTOR = 4
 """Top-level statements may take this many times the exercise's own time, and use none of it."""
-
-
-def carry_on() -> None:
-    pass
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,9 @@ class Handler:
         self._send = send
         self._names = {"__name__": "script", "refusals": refusals}
 
+    def start(self):
+        pass
+
     def handle(self, request):
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             try:

@@ -19,10 +19,10 @@ from grader.sandbox.settings import Settings
 
 
 class Handler(Protocol):
-    """Made with a function that sends a message, and one that waits for the next.
+    """Made with a function that sends a message, and one that waits for the next."""
 
-    If it has a method `start`, that is called in each learner's process.
-    """
+    def start(self) -> None:
+        """In each learner's process, before its first request."""
 
     def handle(self, request: bytes) -> None: ...
 
@@ -56,7 +56,7 @@ class Service:
         """Say that we are ready, then answer until the other side hangs up."""
         self._connection = connection
         try:
-            getattr(self._handler, "start", lambda: None)()
+            self._handler.start()
             self._send(b"!")
             while True:
                 self._handler.handle(self._receive())

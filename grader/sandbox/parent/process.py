@@ -52,7 +52,7 @@ class Child(Protocol):
     def end(self) -> Ending: ...
 
 
-def _carry_on() -> None:
+def carry_on() -> None:
     pass
 
 
@@ -65,7 +65,7 @@ class Process:
     def __init__(self, child: Child, folder: Folder, limits: Limits) -> None:
         self._child, self._folder, self._limits = child, folder, limits
         self._connection = child.connection
-        self._meter, self._cancel = Meter(limits), _carry_on
+        self._meter, self._cancel = Meter(limits), carry_on
         self._received = bytearray()
         self._ending: Ending | None = None
         self._interrupted = self._used = False
@@ -85,7 +85,7 @@ class Process:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def watch(self, meter: Meter, interrupt: Callable[[], None] = _carry_on) -> None:
+    def watch(self, meter: Meter, interrupt: Callable[[], None] = carry_on) -> None:
         """Charge `meter` from now on. `interrupt` is called at each tick, and may raise."""
         if self._used and (usage := self.usage()):
             self._meter.charge(self._new_cpu(usage.cpu_seconds))
