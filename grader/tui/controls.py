@@ -1,4 +1,4 @@
-"""Controls that leave enter to their screen, so that the footer can say what it does there.
+"""A pane of text, and controls that leave enter to their screen, for the footer to name.
 
 A priority binding would do that too, but would overtake keys that were typed just before.
 """
@@ -7,9 +7,23 @@ from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding
-from textual.widgets import Input, OptionList
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Input, OptionList, Static
 
 from grader.tui.screen import Keys
+
+
+class TextPane(VerticalScroll):
+    def __init__(self, id: str, *, can_focus: bool = True) -> None:
+        self._text = Static()
+        super().__init__(self._text, id=id, classes="pane", can_focus=can_focus, can_maximize=True)
+
+    def show(self, text: Content, title: str | Content | None = None) -> None:
+        self._text.update(text)
+        self.scroll_home(animate=False)
+        if title is not None:
+            self.border_title = title
 
 
 class Menu(OptionList):

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, HorizontalGroup, Vertical, VerticalScroll
+from textual.containers import Horizontal, HorizontalGroup, Vertical
 from textual.content import Content
 from textual.widgets import Digits, Static
 from textual.widgets.option_list import Option
@@ -17,7 +17,7 @@ from grader.errors import CourseError
 from grader.results import ItemResult
 from grader.text import counted, marks, shortened
 from grader.tui import look
-from grader.tui.controls import Menu
+from grader.tui.controls import Menu, TextPane
 from grader.tui.screen import Keys, Place, StudyScreen
 from grader.tui.study import Study
 from grader.workspace.editing import OpenModule
@@ -44,7 +44,7 @@ class Home(StudyScreen):
         super().__init__(study)
         self._places = places
         self._list = Menu(id="places", classes="pane")
-        self._preview = Static()
+        self._preview, self._source = TextPane("preview"), TextPane("source")
         self._drawn_from: dict[str, object] = {}
         self._previewed: object = None
         self._totalled: object = None
@@ -61,9 +61,8 @@ class Home(StudyScreen):
                     overall.border_title = "Progress"
                     yield Digits()
                     yield Static()
-                with VerticalScroll(id="preview", classes="pane"):
-                    yield self._preview
-                yield VerticalScroll(Static(), id="source", classes="pane")
+                yield self._preview
+                yield self._source
 
     def on_mount(self) -> None:
         self._return_to_place()
@@ -109,9 +108,7 @@ class Home(StudyScreen):
     @property
     def _place(self) -> Place:
         option = self._list.highlighted_option
-        return self._places.get(option.id or "" if option else "") or next(
-            iter(self._places.values())
-        )
+        return self._places[(option and option.id) or next(iter(self._places))]
 
     def _return_to_place(self) -> None:
         place = self._places.get(self.study.progress.now.place, self._place)
@@ -195,7 +192,6 @@ class Home(StudyScreen):
         if state == self._previewed:
             return
         self._previewed = state
-        self.query_one("#preview").border_title = look.text(place.title)
         opening = _OPENING[self.study.standing(place.item).status] if place.item else "to open"
         if isinstance(place.item, Exercise):
             details = self._about_exercise(place.item)
@@ -203,18 +199,17 @@ class Home(StudyScreen):
             details = self._about_quiz(place.item)
         else:
             details = [look.text(place.about)]
-        self._preview.update(look.paragraphs(look.key_hint("enter", opening), *details))
-        self.query_one("#source").set_class(isinstance(place.item, Exercise), "-has-code")
+        shown = look.paragraphs(look.key_hint("enter", opening), *details)
+        self._preview.show(shown, look.text(place.title))
+        self._source.set_class(isinstance(place.item, Exercise), "-has-code")
 
     def _show_source(self) -> None:
-        pane, item = self.query_one("#source"), self._place.item
-        if pane.display and isinstance(item, Exercise):
+        if self._source.display and isinstance(item := self._place.item, Exercise):
             from textual.highlight import highlight
 
             with suppress(OSError, CourseError):  # explained when the exercise is opened
                 source = shortened(OpenModule(self.study.workspace, item.id).text, _MOST_SOURCE)
-                pane.query_one(Static).update(highlight(source, language="python"))
-                pane.border_title = f"exercises/{item.id}.py"
+                self._source.show(highlight(source, language="python"), f"exercises/{item.id}.py")
 
     def _about_exercise(self, exercise: Exercise) -> list[Content]:
         outcome = self.study.outcomes.get(exercise.id)

@@ -16,13 +16,9 @@ class LessonPane(VerticalScroll):
     BORDER_TITLE = "Lesson"
 
     def __init__(self, lesson: Lesson, open_hints: int, related: Sequence[Place]) -> None:
-        super().__init__(id="lesson", classes="pane")
+        super().__init__(id="lesson", classes="pane", can_maximize=True)
         self._lesson, self._related = lesson, related
         self.open_hints = min(open_hints, len(lesson.hints))
-
-    @property
-    def has_hints(self) -> bool:
-        return bool(self._lesson.hints)
 
     @property
     def hints_left(self) -> int:
@@ -43,7 +39,7 @@ class LessonPane(VerticalScroll):
 
     async def open_hint(self) -> None:
         """Once all are open, this only scrolls to them."""
-        if self.open_hints < len(self._lesson.hints):
+        if self.hints_left:
             self.open_hints += 1
             await self.mount(self._hint(self.open_hints - 1))
             self._count_hints()
@@ -58,7 +54,7 @@ class LessonPane(VerticalScroll):
         return hint
 
     def _count_hints(self) -> None:
-        if self.has_hints:
+        if self._lesson.hints:
             self.border_subtitle = f"hints: {self.open_hints} of {len(self._lesson.hints)} open"
 
 

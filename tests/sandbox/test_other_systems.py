@@ -42,16 +42,18 @@ def test_check_works_in_spawned_processes(workspace):
             "he.py": "import pytest\n" + solution("he"),
             "layer.py": mistaken("layer", "no-bias"),
             "shapes.py": "def layer_shapes(*_):\n    while id(0): pass\n",
+            "xavier.py": "def xavier_init(*_):\n    while True: pass\n",
             "parameters.py": "import os\ndef count_parameters(_): os._exit(0)\n",
         },
     )
-    done = without_fork("check", "he", "layer", "shapes", "parameters", cwd=workspace)
+    done = without_fork("check", "he", "layer", "shapes", "xavier", "parameters", cwd=workspace)
     assert done.returncode == 1, done.stderr
     for told in (
         "✓ he",
         "the course allows only numpy",
         "The bias is never added",
         "look for an endless loop",
+        "this is an endless loop",
         "ended the Python process",
     ):
         assert told in done.stdout

@@ -1,33 +1,15 @@
 """The lab: a plug-in for seeing networks at work. Nothing else in grader knows of networks."""
 
+from collections.abc import Callable
+from pkgutil import resolve_name
+
 from grader.tui.screen import Place, StudyScreen
 from grader.tui.study import Study
 
-# Each screen is imported when it is opened, since all of them load NumPy.
 
-
-def _forward(study: Study) -> StudyScreen:
-    from grader.tui.lab.forward_screen import ForwardLab
-
-    return ForwardLab(study)
-
-
-def _depth(study: Study) -> StudyScreen:
-    from grader.tui.lab.depth_screen import DepthLab
-
-    return DepthLab(study)
-
-
-def _digits(study: Study) -> StudyScreen:
-    from grader.tui.lab.digits_screen import DigitLab
-
-    return DigitLab(study)
-
-
-def _xor(study: Study) -> StudyScreen:
-    from grader.tui.lab.xor_screen import XorLab
-
-    return XorLab(study)
+def _screen(name: str) -> Callable[[Study], StudyScreen]:
+    """Each is imported when it is opened, since all of them load NumPy."""
+    return lambda study: resolve_name(f"{__name__}.{name}")(study)
 
 
 PLACES = [
@@ -35,7 +17,7 @@ PLACES = [
         "lab/forward",
         "Step through a network",
         "Lab",
-        _forward,
+        _screen("forward_screen:ForwardLab"),
         about="Watch an input become a prediction, one layer at a time. Change the inputs, sizes "
         "and activations, and see where your own forward first goes wrong.",
         lessons=lambda _: ("parameters", "shapes", "activations", "layer", "forward"),
@@ -45,7 +27,7 @@ PLACES = [
         "lab/digits",
         "Draw a digit",
         "Lab",
-        _digits,
+        _screen("digits_screen:DigitLab"),
         about="Draw with the mouse or the keys, and watch your own forward read it, layer by "
         "layer, on weights that are already trained.",
         lessons=lambda _: ("forward", "network"),
@@ -54,7 +36,7 @@ PLACES = [
         "lab/xor",
         "Solve XOR by hand",
         "Lab",
-        _xor,
+        _screen("xor_screen:XorLab"),
         about="Set the nine parameters of a tiny network yourself, and see its decision regions "
         "move. Then take its activation away.",
         lessons=lambda _: ("activations", "collapse"),
@@ -63,7 +45,7 @@ PLACES = [
         "lab/depth",
         "Vanishing and exploding",
         "Lab",
-        _depth,
+        _screen("depth_screen:DepthLab"),
         about="Send a signal through 20 layers under five kinds of starting weights, and see it "
         "fade, blow up or hold steady. Your own he_init and xavier_init are plotted too.",
         lessons=lambda _: ("xavier", "he", "initialize", "dead_neurons"),

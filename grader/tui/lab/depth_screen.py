@@ -41,20 +41,8 @@ class DepthLab(LabScreen):
         "Once you have written he_init and xavier_init, your weights are plotted as y."
     )
     BINDINGS: ClassVar[Keys] = [
-        Binding(
-            "down",
-            "scheme(1)",
-            "Weights",
-            key_display="↑↓",
-            tooltip="Choose the weights",
-        ),
-        Binding(
-            "right",
-            "layer(1)",
-            "Layer",
-            key_display="←→",
-            tooltip="Choose the layer",
-        ),
+        Binding("down", "scheme(1)", "Weights", key_display="↑↓", tooltip="Choose the weights"),
+        Binding("right", "layer(1)", "Layer", key_display="←→", tooltip="Choose the layer"),
         Binding("up", "scheme(-1)", show=False),
         Binding("left", "layer(-1)", show=False),
         Binding("a", "activation", "Activation", tooltip="Change the activation"),

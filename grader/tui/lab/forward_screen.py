@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
@@ -45,8 +45,8 @@ class ForwardLab(LabScreen):
         Binding("left", "step(-1)", show=False),
         Binding("i", "field('inputs')", "Inputs", tooltip="Change the inputs"),
         Binding("s", "field('sizes')", "Sizes", tooltip="Change the layers' sizes"),
-        Binding("a", "hidden", show=False, tooltip="Change the hidden layers' activation"),
-        Binding("o", "output", show=False, tooltip="Change the output layer's activation"),
+        Binding("a", "activation('hidden')", show=False, tooltip="Change the hidden activation"),
+        Binding("o", "activation('output')", show=False, tooltip="Change the output's activation"),
         Binding("c", "column", "Column", tooltip="Show the next example of the batch"),
         Binding("w", "redraw", "New weights", tooltip="Draw new weights"),
         Binding("x", "example", "Example", tooltip="Go back to the 0.746 example"),
@@ -121,19 +121,9 @@ class ForwardLab(LabScreen):
     def action_field(self, name: str) -> None:
         self.set_focus(self.query_one(f"#{name}"))
 
-    def action_hidden(self) -> None:
-        self._use(
-            replace(
-                self._network, hidden=next_activation(self._network.hidden), output_is_default=False
-            )
-        )
-
-    def action_output(self) -> None:
-        self._use(
-            replace(
-                self._network, output=next_activation(self._network.output), output_is_default=False
-            )
-        )
+    def action_activation(self, layer: str) -> None:
+        changed: dict[str, Any] = {layer: next_activation(getattr(self._network, layer))}
+        self._use(replace(self._network, output_is_default=False, **changed))
 
     def action_redraw(self) -> None:
         self._use(self._network.redrawn(self._network.sizes, self._rng))
@@ -154,8 +144,8 @@ class ForwardLab(LabScreen):
         if (forward := self.runs.get("forward")) and self._seek_fault:
             self._go_to_fault(forward)
         network = self._shown
-        hidden = setting("  a", "hidden", f"{network.hidden:7}", "hidden")
-        output = setting(" o", "output", f"{network.output:7}", "output")
+        hidden = setting("  a", "hidden", f"{network.hidden:7}", "activation('hidden')")
+        output = setting(" o", "output", f"{network.output:7}", "activation('output')")
         self.query_one("#activations", Static).update(hidden + output)
         self._drawing.show(network, self._step, forward.first_wrong if forward else None)
         batch = self._network.x.shape[1]

@@ -1,6 +1,5 @@
 """Set a 2 → 2 → 1 network's parameters by hand to solve XOR, and see its decision regions."""
 
-from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
@@ -64,7 +63,7 @@ class Regions(Widget):
             style = f"bold {look.GOOD if right else look.BAD}"
             label = f" {wanted}{'✓' if right else '✗'} "
             cells[row][column - 1 : column + 3] = [(character, style) for character in label]
-        return look.lines(*map(_merged, cells))
+        return look.lines(*(Content.assemble(*row).simplify() for row in cells))
 
 
 class XorLab(StudyScreen):
@@ -188,9 +187,3 @@ class XorLab(StudyScreen):
 def _verdicts(parameters: Array, activation: str) -> np.ndarray:
     says = xor_network(parameters, activation).activations[-1][0] > _THRESHOLD
     return np.asarray(says == WANTED)
-
-
-def _merged(cells: list[tuple[str, str]]) -> Content:
-    return Content.assemble(
-        *((sign * len(list(run)), style) for (sign, style), run in groupby(cells))
-    )

@@ -5,14 +5,14 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, VerticalScroll
+from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Static
 
 from grader.course import Question
 from grader.course.answers import Answer, read_number
 from grader.quiz.attempt import Attempt, letters_of
 from grader.tui import look
+from grader.tui.controls import TextPane
 from grader.tui.quiz.pane import QuestionScreen, explanation
 from grader.tui.screen import Keys, StudyScreen, reporting
 from grader.tui.study import Study
@@ -54,12 +54,10 @@ class QuizScreen(QuestionScreen):
     ) -> None:
         super().__init__(study, f"Quiz: {attempt.quiz.title}", commands="?slv")
         self._attempt, self._round, self._review = attempt, questions, review
-        self._position = 0
+        self._position, self._outline = 0, TextPane("outline", can_focus=False)
 
     def body(self) -> ComposeResult:
-        outline = VerticalScroll(Static(), id="outline", classes="pane", can_focus=False)
-        outline.border_title = "Questions"
-        yield Horizontal(outline, self.pane)
+        yield Horizontal(self._outline, self.pane)
 
     def on_mount(self) -> None:
         self._ask()
@@ -127,6 +125,6 @@ class QuizScreen(QuestionScreen):
             Content("▶ " if question is current else "  ") + question_row(attempt, question)
             for question in questions
         )
-        self.query_one("#outline > Static", Static).update(look.lines(*rows))
-        self.query_one("#outline").scroll_to(y=questions.index(current) - 10, animate=False)
+        self._outline.show(look.lines(*rows), "Questions")
+        self._outline.scroll_to(y=questions.index(current) - 10, animate=False)
         self.refresh_totals()

@@ -6,13 +6,13 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 from grader.course import Question
 from grader.quiz.attempt import Attempt, in_words
 from grader.tui import look
-from grader.tui.controls import Menu
+from grader.tui.controls import Menu, TextPane
 from grader.tui.lesson import SideLesson
 from grader.tui.quiz.pane import explanation
 from grader.tui.quiz.questions import QuizScreen, question_row
@@ -47,16 +47,14 @@ class ReviewScreen(StudyScreen):
         super().__init__(study, f"Quiz: {attempt.quiz.title}")
         self._attempt = attempt
         self._list = Menu(id="answers", classes="pane")
+        self._detail = TextPane("detail")
 
     def body(self) -> ComposeResult:
         yield Static(id="score")
         self._list.border_title = "Your answers"
         with Horizontal():
-            yield Vertical(self._list, VerticalScroll(Static(), id="detail", classes="pane"))
+            yield Vertical(self._list, self._detail)
             yield SideLesson(self.study.course)
-
-    def on_mount(self) -> None:
-        self._show()
 
     def on_option_list_option_highlighted(self) -> None:
         question, attempt = self._question, self._attempt
@@ -76,8 +74,7 @@ class ReviewScreen(StudyScreen):
             link = look.text(title, look.FOCUS).stylize("@click=screen.lesson")
             parts.append(look.key_hint("l", "Read the lesson: ") + link)
         join = look.paragraphs if self.tall else look.lines
-        self.query_one("#detail > Static", Static).update(join(*parts))
-        self.query_one("#detail").border_title = f"Question {(self._list.highlighted or 0) + 1}"
+        self._detail.show(join(*parts), f"Question {(self._list.highlighted or 0) + 1}")
         self.query_one(SideLesson).show(question.lesson)
         self.refresh_bindings()
 
@@ -118,7 +115,7 @@ class ReviewScreen(StudyScreen):
         if self.is_active:
             self.app.switch_screen(round_of(self.study, self._attempt, questions))
 
-    def _show(self) -> None:
+    def on_mount(self) -> None:
         attempt, questions = self._attempt, self._attempt.quiz.questions
         perfect = attempt.key and not attempt.missed and not attempt.unanswered
         cheer = look.text("  ✓ Full marks!" if perfect else "", f"bold {look.GOOD}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import groupby, islice, zip_longest
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -182,15 +183,10 @@ def _marked(line: str | None, other: str | None, colour: str) -> Content:
     if line is None:
         return look.text("(no line)", look.MUTED)
     other = other or ""
-    start = _shared(line, other)
-    end = len(line) - _shared(line[start:][::-1], other[start:][::-1])
+    start = len(commonprefix([line, other]))  # noqa: RUF071
+    end = len(line) - len(commonprefix([line[start:][::-1], other[start:][::-1]]))  # noqa: RUF071
     middle = line[start:end] if line[start:end].strip() else line[start:end].replace(" ", "␣")
     return look.text(line[:start]) + look.text(middle, f"{_MARK} {colour}") + look.text(line[end:])
-
-
-def _shared(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _without_equal_runs(rows: list[Row]) -> Iterator[Row]:

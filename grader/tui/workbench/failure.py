@@ -6,13 +6,12 @@ from typing import ClassVar
 import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
 
 from grader.course import Exercise
 from grader.text import shortened
 from grader.tui import look
+from grader.tui.controls import TextPane
 from grader.tui.screen import Keys, Place
 from grader.tui.study import Study
 from grader.tui.workbench.comparison import side_by_side, whole
@@ -38,15 +37,13 @@ class FailureScreen(ExerciseScreen):
 
     def __init__(self, study: Study, exercise: Exercise, related: Sequence[Place]) -> None:
         super().__init__(study, exercise, related)
-        self._pane = VerticalScroll(Static(), id="failure", classes="pane")
+        self._pane = TextPane("failure")
 
     def body(self) -> ComposeResult:
         yield self._pane
 
-    def on_mount(self) -> None:
-        self.show_results()
-
     def on_resize(self) -> None:
+        """Also when it opens."""
         self.show_results()
 
     def on_checker_event(self, event: Event) -> None:
@@ -56,8 +53,7 @@ class FailureScreen(ExerciseScreen):
     def show_results(self) -> None:
         failures, pane = self.failures, self._pane
         if not failures or not failures.checks:
-            pane.border_title = ""
-            pane.query_one(Static).update(look.text("No check fails now.", f"bold {look.GOOD}"))
+            pane.show(look.text("No check fails now.", f"bold {look.GOOD}"), "")
             return
         detail, parts = failures.detail, [look.lines(*failures.verdict())]
         if detail and detail.values:
@@ -75,9 +71,7 @@ class FailureScreen(ExerciseScreen):
         if call.names:
             inputs = (line for name, value in call.names.items() for line in _named(name, value))
             parts.append(_section("Its inputs", look.text("\n".join(inputs))))
-        pane.border_title = failures.position
-        pane.query_one(Static).update(look.paragraphs(*parts))
-        pane.scroll_home(animate=False)
+        pane.show(look.paragraphs(*parts), failures.position)
         self.refresh_bindings()
 
 

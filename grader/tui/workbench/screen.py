@@ -6,16 +6,16 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Static
 
 from grader.course import Exercise
 from grader.course.stubs import without_marks
 from grader.results import ItemResult
 from grader.text import counted, printable
 from grader.tui import look
+from grader.tui.controls import TextPane
 from grader.tui.dialogs import Choice
 from grader.tui.lesson import LessonPane
 from grader.tui.screen import Keys, Place, reporting, tell
@@ -75,15 +75,13 @@ class Workbench(ExerciseScreen):
         opened = study.progress.now.hints.get(exercise.id, 0)
         self._lesson = LessonPane(study.course.lesson(exercise.id), opened, related)
         self._editor = ModuleEditor(study.module(exercise.id))
-        self._results = VerticalScroll(Static(), id="results", classes="pane")
-        self._printed = VerticalScroll(Static(), id="printed", classes="pane")
+        self._results = TextPane("results")
+        self._printed = TextPane("printed")
         self._solution = CodeView("", id="solution", read_only=True)
         self._cursor_placed_for: object = self
 
     def body(self) -> ComposeResult:
         self._solution.border_title = "Reference solution"
-        for pane in (self._lesson, self._results, self._printed):
-            pane.ALLOW_MAXIMIZE = True  # type: ignore[misc]
         with Horizontal(id="bench"):
             yield Vertical(self._lesson, self._solution, id="reading")
             with Vertical(id="working"):
@@ -299,8 +297,7 @@ class Workbench(ExerciseScreen):
 
     def _show_if_busy(self) -> None:
         if self.exercise.id in self.study.checking and not self._show_marks_early():
-            self._results.border_title = "Checking…"
-            self._results.query_one(Static).update(look.text(_STILL_RUNNING, look.WARN))
+            self._results.show(look.text(_STILL_RUNNING, look.WARN), "Checking…")
 
     def show_results(self) -> None:
         outcome, result = self.study.outcomes.get(self.exercise.id), self._result
@@ -311,13 +308,11 @@ class Workbench(ExerciseScreen):
             shown = look.paragraphs(shown, look.key_hint("r", "tries again"))
         else:
             shown = look.text("Checking…", look.MUTED)
-        self._results.query_one(Static).update(shown)
-        self._results.border_title = headline(result) if result else "Results"
+        self._results.show(shown, headline(result) if result else "Results")
         self._show_position()
-        self._results.scroll_home(animate=False)
-        self._printed.border_title, printed = failures.printed() if failures else ("", "")
+        title, printed = failures.printed() if failures else ("", "")
         self._printed.display = bool(printed)
-        self._printed.query_one(Static).update(printed_text(printed))
+        self._printed.show(printed_text(printed), title)
         if self.has_class("-comparing") and not self._can_compare:
             self.remove_class("-comparing")
         self.refresh_bindings()

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container, VerticalScroll
+from textual.containers import Container
 from textual.content import Content
 from textual.highlight import highlight
 from textual.widgets import Static
@@ -14,6 +14,7 @@ from textual.widgets import Static
 from grader.course import Exercise
 from grader.text import printable
 from grader.tui import look
+from grader.tui.controls import TextPane
 from grader.tui.screen import Keys, StudyScreen
 from grader.tui.study import Study
 from grader.workspace.exploring import Step, Trace, trace
@@ -45,7 +46,7 @@ class TraceScreen(StudyScreen):
         self._listings: dict[str, list[Content]] = {}
         self._stop = threading.Event()
         self._code = Static(id="listing", classes="pane")
-        self._variables = VerticalScroll(Static(), id="variables", classes="pane")
+        self._variables = TextPane("variables")
 
     def body(self) -> ComposeResult:
         yield Container(self._code, self._variables, id="trace")
@@ -90,13 +91,12 @@ class TraceScreen(StudyScreen):
         recorded, pane = self._trace, self._variables
         if not recorded.steps:
             self._code.update(look.text(recorded.note or "None of your lines ran.", look.WARN))
-            pane.query_one(Static).update("")
+            pane.show(look.BLANK)
             return
         step = recorded.steps[self._index]
         self._code.border_title = look.text(f"{step.file} · {step.function}")
         self._code.border_subtitle = f"step {self._index + 1} of {len(recorded.steps)}"
         self._code.update(self._listing(step))
-        pane.border_title = f"After line {step.line}"
         is_last, rows = self._index + 1 == len(recorded.steps), []
         if recorded.is_whole_file and not self._index:
             rows.append(look.text("No call was recorded, so this traces your file.", look.WARN))
@@ -106,13 +106,13 @@ class TraceScreen(StudyScreen):
         if is_last and recorded.note:
             rows.append(look.text(recorded.note, look.WARN))
         rows += _variable_rows(step, recorded.changed(self._index), pane.size.width - 1)
-        pane.query_one(Static).update(look.lines(*rows))
-        pane.scroll_home(animate=False)
+        pane.show(look.lines(*rows), f"After line {step.line}")
 
     def _listing(self, step: Step) -> Content:
         if step.file not in self._listings:
             source = printable(self._trace.sources[step.file].replace("\r\n", "\n"))
-            self._listings[step.file] = coloured_lines(source)
+            coloured = highlight(source, language="python", tab_size=4)
+            self._listings[step.file] = coloured.split("\n", allow_blank=True)
         lines, height = self._listings[step.file], max(1, self._code.size.height)
         first = max(0, min(step.line - 1 - height // 2, len(lines) + 1 - height))
         rows = []
@@ -124,10 +124,6 @@ class TraceScreen(StudyScreen):
             else:
                 rows.append(look.text(f"{number:4} ", look.MUTED) + line)
         return look.lines(*rows)
-
-
-def coloured_lines(source: str) -> list[Content]:
-    return highlight(source, language="python", tab_size=4).split("\n", allow_blank=True)
 
 
 def _variable_rows(step: Step, changed: set[str], width: int) -> list[Content]:
