@@ -42,7 +42,7 @@ def test_check_works_in_spawned_processes(workspace):
             "he.py": "import pytest\n" + solution("he"),
             "layer.py": mistaken("layer", "no-bias"),
             "shapes.py": "def layer_shapes(*_):\n    while id(0): pass\n",
-            "xavier.py": "def xavier_init(*_):\n    while True: pass\n",
+            "xavier.py": "def xavier_init(*_):\n    while True:\n        pass\n",
             "parameters.py": "import os\ndef count_parameters(_): os._exit(0)\n",
         },
     )
