@@ -15,7 +15,7 @@ from grader.remote.display import show
 from grader.remote.errors import failure_of
 from grader.remote.failure import Failure
 from grader.sandbox.protocol import ARITHMETIC, OPERATORS, REFLECTED
-from grader.sandbox.wire import value_type
+from grader.sandbox.wire import SCALARS, value_type
 
 NO_DATA: Any = object()
 QUESTIONS = {
@@ -250,6 +250,7 @@ def perform(function: Any, call: Call, *, watch: bool = False, rules: Rules = Ru
     if origin.made_by and not origin.name.startswith("__"):
         origin.history.append(call)
     pairs, changed = tuple(call.kwargs.items()), {}
+    watch = watch and not SCALARS.issuperset(map(type, (*call.args, *call.kwargs.values())))
     try:
         result = peer.request("call", function, call.args, pairs, watch, rules=rules)
     finally:

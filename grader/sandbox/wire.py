@@ -39,7 +39,10 @@ _TUPLE_MEMBERS = {*vars(namedtuple("T", [])), "__annotations__", "__orig_bases__
 _TUPLE_MEMBERS |= {"__firstlineno__", "__static_attributes__", "__annotate_func__"}
 _TUPLE_MEMBERS |= {"__annotations_cache__", "__classdictcell__"}
 _NOTHING = memoryview(b"")
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# What `json.dumps` makes anew for each call, which takes longer than writing most messages.
+_JSON_PIECES = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, None, json.encoder.encode_basestring_ascii, None, ":", ",", False, False, True
+)
 
 
 def value_type(kind: type, packages: Collection[str] = LIBRARIES) -> ValueType | None:
@@ -199,9 +202,10 @@ class Encoder:
 
     def message(self, tree: Any) -> bytes:
         try:
-            text = _to_json(tree).encode()
+            pieces = _JSON_PIECES(tree, 0)
         except ValueError:  # Python prints no more than 4,300 digits
-            text = _to_json(_with_hex_ints(tree)).encode()
+            pieces = _JSON_PIECES(_with_hex_ints(tree), 0)
+        text = "".join(pieces).encode()
         check_sizes(len(text), self._array_bytes)
         return b"".join([HEADER.pack(len(text), self._array_bytes), text, *self._arrays])
 
@@ -216,7 +220,7 @@ class Encoder:
             return {"tuple": value and self.trees(value, depth)}
         if kind is bytes:
             return {"bytes": [self._add_bytes(value)]}
-        row = codec.rows.get(kind) or (codec.packages and value_type(kind, codec.packages))
+        row = codec.rows.get(kind) or value_type(kind, codec.packages)
         try:
             if row and row.assign and self.link:
                 return self.link(self, value, row, depth)
