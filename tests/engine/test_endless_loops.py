@@ -39,6 +39,7 @@ def mark(course_of):
             "n = 5\nwhile n != 0:\n    n = 3 * n + 1 if n % 2 else n // 2",
             "it keeps coming back with the same n",
         ),
+        ("while True: pass", "it never reaches a break or return"),
         ("while sizes:\n    double(sizes[0])", "nothing in it changes sizes"),
     ],
 )
@@ -83,6 +84,7 @@ SLOW = "sum(range(1000)); "
             "",
         ),
         (f"i = 0\nwhile (i\n       < 20_000\n       and i > -1):\n    {SLOW}i += 1\nreturn 6", ""),
+        ("n = 3\nwhile n: [k for k in range(3_000_000) if k < 0]; n -= 1\nreturn 6", ""),
         (
             "end = clock() + 0.3\nwhile clock() < end: pass\nreturn 6",
             "from time import process_time as clock",

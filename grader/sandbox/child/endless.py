@@ -121,6 +121,8 @@ class LoopWatch:
             if frame:
                 if loops := _loops_around(texts[frame.f_code.co_filename], frame.f_lineno):
                     self._traced[frame], frame.f_trace = loops, self._step
+                    # A jump to itself is not reported as a line.
+                    frame.f_trace_opcodes = _is_empty(loops[-1].node)
                 frame = frame.f_back
         if self._traced:
             self._lines_left = _TRACED_LINES
@@ -134,7 +136,7 @@ class LoopWatch:
         self._lines_left -= 1
         endless = None
         with suppress(Exception):
-            loops = self._traced.get(frame, ()) if event == "line" else ()
+            loops = self._traced.get(frame, ()) if event in ("line", "opcode") else ()
             endless = next((loop for loop in loops if loop.has_come_round(frame)), None)
         if endless or event == "return" or self._lines_left <= 0:
             self._stop_tracing()
@@ -168,6 +170,10 @@ def _loops_around(text: str, line: int) -> list[_Loop]:
     ]
 
 
+def _is_empty(loop: ast.While) -> bool:
+    return isinstance(loop.test, ast.Constant) and [*map(type, loop.body)] == [ast.Pass]
+
+
 def _may_end_a_loop(node: ast.AST) -> bool:
     """Or change its variables from elsewhere."""
     names = (getattr(node, field, None) for field in ("id", "attr", "name", "module"))
@@ -180,6 +186,10 @@ def _deciding_names(loop: ast.While) -> set[str] | None:
     called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
     # A `while True` may be meant to run until a function raises.
     is_open_ended = not _names(loop.test) and called - {"", *vars(builtins)}
+    # From Python 3.12, the rounds of a comprehension on the `while` line look like the loop's.
+    is_one_line = loop.body[0].lineno == loop.test.end_lineno
+    if is_one_line and any(isinstance(node, ast.comprehension) for node in nodes):
+        return None
     if is_open_ended or any(isinstance(node, _UNPROVABLE_LOOP) for node in nodes):
         return None
     steps = [(None, (loop.test,)), *_steps(loop.body, ())]
