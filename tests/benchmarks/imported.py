@@ -1,7 +1,8 @@
 """A class on imported exercises, beside a pytest process for each submission on all cores.
 
 For a course of your own, in tests/: `python -m benchmarks.imported COURSE [ID…]`. Without ids it
-takes ten exercises, evenly spaced, from those that run apart.
+takes ten exercises, evenly spaced, from those that run apart. They are marked together, and then
+each by itself, as an Exercism submission is.
 """
 
 import json
@@ -10,8 +11,9 @@ import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
+from statistics import geometric_mean
 
-from benchmarks.timing import median, report, timed, timed_on_all_cores
+from benchmarks.timing import Timing, median, report, timed, timed_on_all_cores
 from grader.authoring.importing import import_course
 from grader.authoring.mutants import mutants
 from grader.course import load_course
@@ -124,12 +126,12 @@ def pytest_command(course, names, folder):
     return [BIN / "pytest", *options, *suites]
 
 
-def mark_class(scratch, course, names):
+def mark_class(scratch, course, names, rounds=3):
     folders = write_class(scratch, course, names)
     only = [word for name in names for word in ("--only", name)]
     output = scratch / "report.json"
     command = [BIN / "grader", "run", *folders, "--course", course.root, *only, "--json", output]
-    ours = median(lambda: timed(command), 3)
+    ours = median(lambda: timed(command), rounds)
     marked = json.loads(output.read_text(encoding="utf-8"))
     for lost, result in zip(folders.values(), marked["submissions"], strict=True):
         failed = {item["id"] for item in result["items"] if item["status"] != "passed"}
@@ -138,20 +140,26 @@ def mark_class(scratch, course, names):
     return folders, ours
 
 
-def compare(scratch, work, course, names):
-    folders, ours = mark_class(scratch, course, names)
+def compare(scratch, work, course, names, rounds=3, peer_size=CLASS):
+    """Gives the ratio."""
+    folders, ours = mark_class(scratch, course, names, rounds)
     commands = [pytest_command(course, names, folder) for folder in folders]
     for command, lost in islice(zip(commands, folders.values(), strict=True), 2):
         timed(command, scratch, [int(bool(lost))])  # the peer agrees, and compiles its bytecode
-    theirs = timed_on_all_cores(commands, scratch)
-    report(f"class of {CLASS}, {work}", ours, "a pytest process each", theirs, "8× faster")
+    some = timed_on_all_cores(commands[:peer_size], scratch)
+    theirs = Timing(some.seconds * CLASS / peer_size, some.peak_mb)
+    peer = "a pytest process each" + f" (scaled from {peer_size})" * (peer_size < CLASS)
+    report(f"class of {CLASS}, {work}", ours, peer, theirs, "8× faster")
+    return theirs.seconds / ours.seconds
 
 
 def main(scratch, folder=None, *names):
     course = load_course(Path(folder)) if folder else imported(scratch / "own", small_exercises())
     apart = [name for name, exercise in course.exercises.items() if not exercise.inside]
     names = list(names) or apart[:: max(1, len(apart) // 10)][:10]
-    compare(scratch / "class", ", ".join(names), course, names)
+    compare(scratch / "class", f"all {len(names)} in each submission", course, names)
+    ratios = [compare(scratch / f"only-{name}", name, course, [name], 1, 40) for name in names]
+    print(f"one exercise in each submission: {geometric_mean(ratios):.1f}× as a geometric mean")
     tables = imported(scratch / "pandas", {"tables.py": TABLES, "test_tables.py": TABLE_TESTS})
     compare(scratch / "pandas-class", "one pandas exercise", tables, ["tables"])
 
