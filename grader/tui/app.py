@@ -163,6 +163,8 @@ def run_app(workspace: Workspace, start: str = "", *, interview: bool = False) -
     if place and interview and isinstance(place.item, Quiz):
         place = replace(place, screen=partial(quiz_screen, place.item, interview=True))
     app = GraderApp(workspace, None, place)
+    # Each turn of the screen's loop would otherwise wait 5 ms for a busy checker's thread.
+    sys.setswitchinterval(0.0005)
     # The app and a running check each swap the streams, and may put them back in the wrong order.
     with redirect_stdout(sys.stdout), redirect_stderr(sys.stderr), closing(app.study.checker):
         app.run()
