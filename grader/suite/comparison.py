@@ -274,7 +274,7 @@ def _array_difference(got: Any, expected: NDArray[Any], tolerance: float) -> Dif
 
 def _advice_on_values(got: NDArray[Any], expected: NDArray[Any]) -> str:
     if not np.isfinite(got).all():
-        return Symptom("The result holds nan or inf: some step overflows, or is not defined.")
+        return Symptom("The result holds nan or inf: find the first step that gives one.")
     if expected.dtype.kind != "f" or got.dtype.kind == "c":
         return ""
     if got.dtype.kind in "iu" and got.size > 2 and np.array_equal(got, np.trunc(expected)):

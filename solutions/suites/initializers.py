@@ -120,7 +120,7 @@ def expect_method(draw_weights, method, rng):
             if method == "random" and np.abs(sample.values).max() < 0.02:
                 fail(
                     "No weight lies two standard deviations from 0, as 1 in 22 should.",
-                    advice='"random" draws from a normal distribution, not a uniform one.',
+                    advice='"random" should draw from a normal distribution, not a uniform one.',
                 )
     expect_one_formula(formulas)
 

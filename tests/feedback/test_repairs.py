@@ -59,6 +59,18 @@ def test_two_slips_in_one_function(mark):
     assert "line 15, check the number `2` in `(n_out, 2)`: two small changes" in only
 
 
+def test_one_slip_is_not_made_up_for_by_two_edits_elsewhere(mark):
+    source = """
+def count_parameters(sizes):
+    total = 0
+    for before, here in zip(sizes[:-1], sizes[1:]):
+        total = total + before + 1 * here
+    return total
+"""
+    says = mark(parameters=source).checks[0].mistake
+    assert says.startswith("In line 5, check what belongs inside which brackets")
+
+
 def test_an_edit_that_mends_only_some_calls_is_not_offered(mark):
     source = "def count_parameters(sizes): return 44 if sizes else 0"  # one check wants 43
     assert not any(check.mistake for check in mark(parameters=source).checks)

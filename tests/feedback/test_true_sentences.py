@@ -139,11 +139,31 @@ def test_another_bug_with_a_known_mistakes_results_is_told_only_what_is_true(
     [
         ("collapse", "W = np.matmul(weights[layer], W)", "pass", "is just `weights[0]`"),
         ("forward", "    return z\n", "", "`_activate` can reach its end without a `return`"),
+        (
+            "shapes",
+            '"b": (n_out, 1)',
+            '"b": __import__("numpy").ones((n_out, 1))',
+            "only its shape",
+        ),
         ("topology", "100 * links / possible", "f'{100 * links / possible}%'", "A string is"),
     ],
 )
 def test_a_wrong_value_is_traced(marker, exercise, old, new, says):
     assert says in " ".join(told(marker, **{exercise: changed(exercise, old, new)}))
+
+
+def test_a_right_module_that_is_given_wrong_values_is_not_blamed(marker):
+    source = changed("forward", "W @ outputs[-1] + b", "pre_activation(W, b, outputs[-1])")
+    said = told(marker, forward=f"from layer import *\n{source}", layer=solution("layer"))
+    assert said[0].startswith("`pre_activation`, in layer.py, fails on what line 40 gives it.")
+
+
+def test_a_none_that_numpy_stores_as_nan_is_not_called_an_overflow(marker):
+    source = changed("mixed_layer", "_FUNCTIONS[name](z[row])", "act(name, z[row])")
+    source += "def act(name, z):\n    if name != 'linear':\n        return _FUNCTIONS[name](z)"
+    (only,) = told(marker, mixed_layer=source)
+    assert "what `act` gives when it reaches its end" in only
+    assert "overflow" not in only
 
 
 def test_a_module_that_a_parameter_hides(marker):

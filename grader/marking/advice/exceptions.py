@@ -3,9 +3,12 @@
 Most sentences are made where the values are: see `grader.sandbox.facts`.
 """
 
+from itertools import pairwise
+
 from grader.marking.advice.evidence import Advice, Evidence, Failures
 from grader.marking.checks import Check
 from grader.remote.failure import Failure
+from grader.sandbox.protocol import Frame
 
 _BY_CLASS = {
     "RecursionError": "Calls go on too deep: does a function call itself without ever stopping?",
@@ -31,5 +34,15 @@ def _explain(failure: Failure, evidence: Evidence) -> str:
     says = raised.facts.cause or next(by_class, "")
     own = {chunk.file for chunk in evidence.program.modules[evidence.program.name]}
     if failure.file is not None and failure.file not in own:
-        return f"The error comes from {failure.file}. {says}".strip()
+        return f"{_in_other_file(failure.frames, own)} {says}".strip()
     return says
+
+
+def _in_other_file(frames: tuple[Frame, ...], own: set[str]) -> str:
+    """That file may well be right, and have been given the wrong values."""
+    for caller, called in reversed([*pairwise(frames)]):
+        if caller.file in own and called.function.isidentifier():
+            return (
+                f"`{called.function}`, in {called.file}, fails on what line {caller.line} gives it."
+            )
+    return f"The error is raised in {frames[-1].file}."

@@ -58,23 +58,36 @@ def find_unused_parameters(evidence: Evidence, failures: Failures) -> dict[Check
 
 
 def find_unused_results(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
-    """A size that is not needed after all is common, and harmless."""
     found: dict[Check, Advice] = {}
     for name, group in _untold(evidence, failures).items():
         function = _definition(name or "", evidence.answer.text)
-        for node in within(function) if function else ():
-            match node:
-                case ast.Assign(targets=[ast.Name(id=variable)], value=value) if (
-                    function
-                    and variable not in _reads(function)
-                    and not isinstance(value, ast.Constant)
-                    and not _SIZE.search(ast.unparse(value))
-                    and not variable.startswith("_")
-                    and ast.Global not in map(type, within(function))
-                ):
-                    says = f"Line {node.lineno} works out `{variable}`, but nothing uses it."
-                    found |= {c: Advice(says) for c, why in group.items() if why.values}
+        if function and (says := next(_lost_in(function), None)):
+            found |= {check: Advice(says) for check, why in group.items() if not why.raised}
     return found
+
+
+def _lost_in(function: Function) -> Iterator[str]:
+    """A size that is not needed after all is common, and harmless."""
+    nodes = list(within(function))
+    if any(isinstance(node, ast.Global | ast.Nonlocal) for node in nodes):
+        return
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if not (
+                isinstance(value, ast.Constant)
+                or _SIZE.search(ast.unparse(value))
+                or name[0] == "_"
+            ):
+                says = f"Line {node.lineno} works out `{name}`"
+                loops = [n for n in nodes if isinstance(n, ast.For) and node in n.body]
+                if name not in _reads(function):
+                    yield f"{says}, but nothing uses it."
+                elif loops and name not in _reads(loops[0]) and _runs_to_its_end(loops[0]):
+                    yield f"{says} on every turn of the loop, but only the last one is used."
+
+
+def _runs_to_its_end(loop: ast.For) -> bool:
+    return not any(isinstance(node, ast.Break | ast.Continue) for node in ast.walk(loop))
 
 
 def _untold(evidence: Evidence, failures: Failures) -> dict[str | None, dict[Check, Failure]]:
@@ -83,7 +96,7 @@ def _untold(evidence: Evidence, failures: Failures) -> dict[str | None, dict[Che
     return {name: group for name, group in groups if group.keys() <= failures.keys()}
 
 
-def _reads(function: Function) -> set[str]:
+def _reads(function: ast.AST) -> set[str]:
     names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
     updated = (node.target for node in ast.walk(function) if isinstance(node, ast.AugAssign))
     return {n.id for n in names if type(n.ctx) is ast.Load} | {*map(ast.unparse, updated)}

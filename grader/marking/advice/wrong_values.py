@@ -89,11 +89,17 @@ def _of_parts(got: Any, expected: Any) -> str:
     if type(got) is type(expected) is dict:
         if got.keys() < expected.keys() and got:
             return f"The key {show(next(k for k in expected if k not in got))} is never set."
+        is_own_key = all(type(k) is type(v) is not str and k == v for k, v in got.items())
+        if got and is_own_key and {*map(type, expected)} == {str}:
+            return "Each value is also its own key: put the keys in quotes."
         missing, unknown = expected.keys() - got.keys(), got.keys() - expected.keys()
         if len(missing) == len(unknown) == 1:
             return f"The key {show(unknown.pop())} should be {show(missing.pop())}."
         pairs = [(got[key], expected[key]) for key in expected if key in got]
         return next(filter(None, (_of_parts(*pair) for pair in pairs)), "")
+    if type(got) is np.ndarray and type(expected) is tuple and {*map(type, expected)} == {int}:
+        is_its_shape = got.ndim > 1 and got.shape == expected
+        return "An array is given where only its shape is asked for." if is_its_shape else ""
     if type(expected) not in (list, tuple) or not 0 < len(expected) <= _MOST_ITEMS:
         return ""
     ends = (("first", slice(1, None)), ("last", slice(-1)))

@@ -4,7 +4,7 @@ import ast
 
 import numpy as np
 
-from grader.sandbox.facts.evaluation import is_a, is_array, is_number, is_whole
+from grader.sandbox.facts.evaluation import is_a, is_array, is_function, is_number, is_whole
 from grader.sandbox.facts.scene import Scene
 
 _PRODUCT = r"mismatch in its core dimension|not aligned"
@@ -24,7 +24,10 @@ def misfit(scene: Scene) -> str | None:
             "a matrix product needs as many columns on the left as rows on the right."
         )
     if scene.said("matmul: Input operand . does not have enough dimensions"):
-        return f"One side of {here} is not an array: `@` is for matrices, and `*` for a number."
+        for node in scene.operands:
+            if is_function(scene.value(node)):
+                return f"{scene.code(node)} is a function that is not called: it needs `()`."
+        return f"One side of {here} is a single value, but a matrix product needs two arrays."
     if scene.said("could not broadcast input array|shape mismatch: value array"):
         return f"The value that is stored has another shape than {here}, where it goes."
     if scene.said("non-broadcastable output operand"):
@@ -63,14 +66,19 @@ def _could_be_a_product(scene: Scene) -> bool:
     return is_times and len(matrices) == 2 and matrices[0].shape[1] == matrices[1].shape[0]
 
 
-def _compared_with_text(scene: Scene) -> str | None:
-    """Then the array is there by mistake, and `.all()` would not help."""
+def _compared_by_mistake(scene: Scene) -> str | None:
+    """Where `.all()` would not help."""
+    if scene.called in ("index", "remove", "count"):
+        return f"`{scene.called}` can't search for an array: keep track of its position instead."
     test = getattr(scene.node, "test", scene.node)
     for node in ast.walk(test) if isinstance(test, ast.expr) else ():
         match node:
-            case ast.Compare(left=left, comparators=[ast.Constant(value=str())]):
-                if is_array(value := scene.value(left)) and value.dtype.kind in "biuf":
+            case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
+                one, other = scene.value(left), scene.value(right)
+                if is_array(one) and one.dtype.kind in "biuf" and is_a(other, str):
                     return f"{scene.code(left)} is an array of numbers, but is compared with text."
+                if is_array(one) and is_array(other):
+                    return f"{scene.code(node)} compares two arrays, and so gives many answers."
     return None
 
 
@@ -78,7 +86,7 @@ def misuse(scene: Scene) -> str | None:
     called, values = scene.called, scene.values
     function = scene.value(scene.node.func) if isinstance(scene.node, ast.Call) else None
     if scene.said(r"truth value of (an array|a Series|a DataFrame)"):
-        if says := _compared_with_text(scene):
+        if says := _compared_by_mistake(scene):
             return says
         if function is max or function is min:
             return f"Python's `{called}` can't compare whole arrays: use np.{called}imum."

@@ -204,8 +204,8 @@ def missing_attribute(scene: Scene) -> str | None:
         return f'{says}: the separator comes first, as in `", ".join(items)`.'
     if is_a(owner, dict) and name in [key for key in owner if is_a(key, str)]:
         return f'{says}: a key goes in square brackets, `["{name}"]`.'
-    if name in ("append", "add", "extend") and is_a(owner, dict, str, tuple, np.ndarray):
-        return f"{says}: to collect items, start from a list, `[]`."
+    if name in ("append", "extend") and is_a(owner, dict, str, tuple, np.ndarray):
+        return f"{says}: that is for lists."
     if near := other or nearest(name, attributes(owner)):
         return f"{says}: did you mean `{near}`?"
     if is_array(owner) and is_function(vars(np).get(name)):

@@ -93,9 +93,10 @@ class _Repair:
             results = observe(screening.results, name, scripts).result
         cases = [c for c in zip(scripts, results, strict=True) if c[1] and not holds_object(c)]
         edits = edits_of(statements, parsed(course.solution(name)))[:_MOST_EDITS]
+        usual = [n for n, edit in enumerate(edits) if edit.kind.is_usual]
         with self._screening(self._program) as screening:
             search = observe(screening.Search, name, *switched(statements, edits), cases).result
-            for numbers in islice(search.candidates(), _MOST_TRIED):
+            for numbers in islice(search.candidates(usual), _MOST_TRIED):
                 yield [edits[n] for n in numbers[:2]]
 
     def _scripts(self) -> list[Any]:
@@ -110,7 +111,10 @@ class _Repair:
                 calls += [last] if last and last not in calls else []
                 failed, earlier = failed + calls[-2:], earlier + calls[:-2]
         scripts = (_script(call) for call in failed + earlier if not holds_object(call.result))
-        return [each for each in scripts if each and not holds_object(each)][:_MOST_SCRIPTS]
+        usable = islice(
+            (each for each in scripts if each and not holds_object(each)), _MOST_SCRIPTS
+        )
+        return [*{repr(each): each for each in usable}.values()]  # each once
 
     def _passed_with(self, edits: list[Edit]) -> list[Check]:
         """None, unless the function is wholly mended and nothing else is broken."""

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from itertools import pairwise, permutations, product
 from typing import Any, NamedTuple
 
+from grader.sandbox.facts.nothing import can_end_without_return
 from grader.sandbox.facts.scene import bound_name, name_called
 
 
@@ -14,23 +15,33 @@ class Kind(Enum):
     """What an edit changes. Where several edits would do, the first kind is the likeliest."""
 
     INDENTATION = auto()
+    RETURN = auto()
     EXTRA = auto()
     FUNCTION = auto()
     OPERATOR = auto()
     NUMBER = auto()
+    TEXT = auto()
     ORDER = auto()
     BRACKETS = auto()
     RANGE = auto()
     NAME = auto()
+    SIGN = auto()
+    INDEX = auto()
     PLACE = auto()
     STATEMENT = auto()
-    INDEX = auto()
-    METHOD = auto()
     ARGUMENTS = auto()
     VALUE = auto()
     TERM = auto()
     STEP = auto()
+    INNER_STEP = auto()
+    METHOD = auto()
     UPDATE = auto()
+
+    @property
+    def is_usual(self) -> bool:
+        """The others are so free that two of them may cancel out a fault that lies elsewhere."""
+        steps = Kind.STEP, Kind.INNER_STEP
+        return self not in (*steps, Kind.VALUE, Kind.UPDATE, Kind.PLACE, Kind.STATEMENT)
 
 
 class Edit(NamedTuple):
@@ -49,7 +60,7 @@ _FAMILIES = [
     family.split()
     for family in (
         "sum mean max min len prod any all count_nonzero size argmax",
-        "maximum minimum",
+        "maximum minimum max min",
         "sqrt square exp log abs tanh tan",
         "zeros ones eye",
         "zeros_like ones_like",
@@ -67,11 +78,13 @@ _FAMILIES = [
     )
 ]
 _RANGES = ("{}[1:]", "{}[:-1]", "{}[1:-1]")
-_STEPS = ("-{}", "{}.T", "{} + 1", "{} - 1", "{} * 2", "{} / 2", "{} ** 0.5", "{} ** 2", "1 / {}")
+_STEPS = ("{}.T", "{} + 1", "{} - 1", "{} * 2", "{} / 2", "{} ** 0.5", "{} ** 2", "1 / {}")
 _WHOLE_STEPS = (
     *("{}[0]", "{}[-1]", "{}[::-1]", "[{}]", "sum({})", "len({})", "abs({})", "list({})"),
-    *("{}.copy()", "{}.reshape(-1, 1)", "{} * 1.0", "{} * 100", "not {}", "{}.all()", "{}.any()"),
+    *("{}.copy()", "{}.reshape(-1, 1)", "{} * 1.0", "{} * 100"),
+    *("np.vstack({})", "np.array({})", "{}.shape"),
 )
+_TESTS = ("not {}", "{}.all()", "{}.any()", "{}.sum()", "{} * 1.0")
 _TERMS = ("{0} + {1}", "{0} * {1}", "{0} / {1}", "{1} @ {0}", "{0} - {1}", "{0} + {1}[-1]")
 _KEYWORDS = ("axis=0", "axis=1", "keepdims=True", "dtype=float", "reverse=True")
 _UNEDITED = ("annotation", "returns", "decorator_list", "bases", "pattern", "type_params")
@@ -82,7 +95,12 @@ def edits_of(statements: list[ast.stmt], solution: ast.Module) -> list[Edit]:
     """The likeliest first. The solution lends its numbers, and no edit is ever shown."""
     editor = _Editor(statements, solution)
     found = (edit for statement in statements for edit in editor.within(statement, None, []))
-    return sorted(found, key=lambda edit: edit.kind.value)
+    return sorted(found, key=_rank)
+
+
+def _rank(edit: Edit) -> tuple[int, int]:
+    """A missing step can often be made up for earlier, where nobody would look for it."""
+    return edit.kind.value, -edit.about.lineno if edit.kind is Kind.STEP else 0
 
 
 class _Editor:
@@ -100,6 +118,7 @@ class _Editor:
             return
         if isinstance(node, ast.FunctionDef | ast.Lambda):
             own = (name for part in ast.walk(node) if (name := bound_name(part)))
+            yield from _returns(node) if isinstance(node, ast.FunctionDef) else ()
             names = _few(n for n in (*own, *names) if n not in ("self", getattr(node, "name", "")))
         if isinstance(node, ast.stmt) and names:
             yield from (Edit(k, node, new, node) for k, new in _of_statement(node, names))
@@ -125,7 +144,7 @@ class _Editor:
                 yield from ((Kind.NUMBER, str(n)) for n in dict.fromkeys(near) if n != value)
                 yield from ((Kind.VALUE, name) for name in names)
             case ast.Constant(value=str(value)):
-                yield from ((Kind.VALUE, repr(word)) for word in self._words if word != value)
+                yield from ((Kind.TEXT, repr(word)) for word in self._words if word != value)
             case ast.Name(id=name) if name in names:
                 yield from ((Kind.NAME, other) for other in (*names, "1") if other != name)
             case ast.Name(id=name) if name in self._functions:
@@ -138,7 +157,8 @@ class _Editor:
             case ast.BinOp():
                 yield from _of_arithmetic(node)
             case ast.Compare(left=left, ops=[_], comparators=[right]):
-                for sign in _COMPARISONS:
+                is_text = any(type(getattr(side, "value", None)) is str for side in (left, right))
+                for sign in _COMPARISONS[:2] if is_text else _COMPARISONS:
                     yield Kind.OPERATOR, f"{_text(left)} {sign} {_text(right)}"
                 yield from ((Kind.VALUE, f"{_text(left)} {sign} 0") for sign in ("==", "!="))
             case ast.BoolOp(op=op, values=values):
@@ -174,6 +194,13 @@ def _of_arithmetic(node: ast.BinOp) -> _Variants:
     if not sign:
         return
     yield Kind.ORDER, f"{right} {sign} {left}"
+    match node.left, node.right:  # in a longer sum, brackets round the two middle operands
+        case ast.BinOp(right=first) as start, ast.BinOp(left=second) as end if not isinstance(
+            end.op, ast.Pow
+        ) and not isinstance(start.op, ast.Pow):
+            middle = _raw(f"{_text(first)} {sign} {_text(second)}")
+            yield Kind.BRACKETS, _with(start, right=_but(end, left=middle))
+            yield Kind.BRACKETS, _with(end, left=_but(start, right=middle))
     for side, form in ((node.left, f"{{}} {sign} {right}"), (node.right, f"{left} {sign} {{}}")):
         match side:  # the operation moves into its operand
             case ast.BinOp(left=first, right=second, op=op) if not isinstance(op, ast.Pow):
@@ -250,18 +277,22 @@ def _added_to(node: ast.expr, parent: ast.AST | None, names: list[str]) -> _Vari
     if isinstance(node, ast.Name) and node.id not in names:
         return
     text, called = _text(node), name_called(parent)
+    step = Kind.STEP if isinstance(parent, ast.stmt) else Kind.INNER_STEP
     if called == "range" or isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node:
         kind = Kind.RANGE if called == "range" else Kind.INDEX
         yield from ((kind, f"{text} {sign} 1") for sign in "+-")
+    elif isinstance(node, ast.Compare | ast.BoolOp) or getattr(parent, "test", None) is node:
+        yield from ((step, form.format(text)) for form in _TESTS)
     elif called in ("zip", "enumerate") or getattr(parent, "iter", None) is node:
         yield from ((Kind.RANGE, form.format(f"list({text})")) for form in _RANGES)
         yield Kind.ORDER, f"list({text})[::-1]"
     else:
-        yield from ((Kind.STEP, form.format(text)) for form in _STEPS)
+        yield Kind.SIGN, f"-{text}"
+        yield from ((step, form.format(text)) for form in _STEPS)
         if not isinstance(parent, ast.BinOp | ast.Attribute | ast.Subscript):
-            yield from ((Kind.STEP, form.format(text)) for form in (*_RANGES, *_WHOLE_STEPS))
+            yield from ((step, form.format(text)) for form in (*_RANGES, *_WHOLE_STEPS))
         if isinstance(node, ast.Name | ast.Attribute) and not isinstance(parent, ast.Attribute):
-            yield from ((Kind.STEP, f"{text}[{name}]") for name in names if len(name) < 3)
+            yield from ((step, f"{text}[{name}]") for name in names if len(name) < 3)
         if isinstance(parent, ast.stmt) or isinstance(node, ast.BinOp):
             yield from ((Kind.TERM, form.format(text, n)) for form in _TERMS for n in names)
 
@@ -274,6 +305,11 @@ def _of_statement(node: ast.stmt, names: list[str]) -> _Variants:
         case ast.Assign(targets=[target], value=value) | ast.AugAssign(target=target, value=value):
             for sign in ("=", "+=", *(("-=", "*=", "/=") if type(node) is ast.AugAssign else ())):
                 yield Kind.OPERATOR, f"{ast.unparse(target)} {sign} {_text(value)}"
+            if isinstance(target, ast.Subscript):  # and wherever this statement reads it
+                old, whole = ast.unparse(target), ast.unparse(node)
+                others = (new for kind, new in _of_subscript(target, []) if kind is not Kind.EXTRA)
+                for new in others:
+                    yield from ((Kind.INDEX, whole.replace(old, new, n)) for n in (1, -1))
         case ast.Expr(value=ast.Call() as call):
             used = (part.id for part in ast.walk(call) if isinstance(part, ast.Name))
             yield from ((Kind.STEP, f"{n} = {_text(call)}") for n in used if n in names)
@@ -288,10 +324,9 @@ def _of_block(block: list[ast.stmt]) -> Iterator[Edit]:
         before, after = block[:n], block[n + 1 :]
         if not isinstance(node, ast.For | ast.While | ast.If):
             continue
-        first, last = node.body[0], node.body[-1]
-        if node.body[1:] and not _leaves_loop(last):
-            shorter = _but(node, body=node.body[:-1])
+        for shorter, last in _without_last(node):
             yield Edit(Kind.INDENTATION, block, [*before, shorter, last, *after], last)
+        first = node.body[0]
         if after:
             longer = _but(node, body=[*node.body, after[0]])
             yield Edit(Kind.INDENTATION, block, [*before, longer, *after[1:]], after[0])
@@ -308,6 +343,23 @@ def _of_block(block: list[ast.stmt]) -> Iterator[Edit]:
     for n, (one, other) in enumerate(pairwise(block)):
         if not (_is_only_shown(one) or isinstance(other, ast.Return)):
             yield Edit(Kind.PLACE, block, [*block[:n], other, one, *block[n + 2 :]], one)
+
+
+def _without_last(node: ast.For | ast.While | ast.If) -> Iterator[tuple[ast.stmt, ast.stmt]]:
+    """The statement without the last line of its last block, and that line."""
+    field = "orelse" if node.orelse else "body"
+    *rest, last = getattr(node, field)
+    if rest and not _leaves_loop(last):
+        yield _but(node, **{field: rest}), last
+    elif node.orelse and isinstance(last, ast.If):
+        yield from ((_but(node, orelse=[*rest, short]), end) for short, end in _without_last(last))
+
+
+def _returns(function: ast.FunctionDef) -> Iterator[Edit]:
+    """For a function that can end without one."""
+    for each in function.args.args if can_end_without_return(function) else ():
+        longer = [*function.body, ast.Return(ast.Name(each.arg))]
+        yield Edit(Kind.RETURN, function.body, longer, function)
 
 
 def _updates(loop: ast.For | ast.While, names: list[str]) -> Iterator[Edit]:

@@ -23,7 +23,7 @@ _EFFORT = 120_000
 """For each search, in turns of a loop. It is counted, not timed, so that feedback is repeatable."""
 _EFFORT_OF_A_CALL, _ENTRIES_A_TURN = 8, 150
 _MOST_TURNS = 3000
-_MOST_FOUND = 4
+_MOST_FOUND, _MOST_RANKED = 4, 24
 _RIGHT_SHAPE = 0.2
 
 
@@ -64,21 +64,27 @@ class Search:
         self._first: dict[int, float] = {}
         """How each edit did on the first wrong case. One that raises scores below 0."""
 
-    def candidates(self) -> Iterator[tuple[int, ...]]:
-        """One edit or two, by their numbers."""
+    def candidates(self, usual: list[int]) -> Iterator[tuple[int, ...]]:
+        """One edit, or two of the usual ones, by their numbers."""
         if self._cases:
             found = []
             for edits in islice(self._mending((n,) for n in self._reached(())), _MOST_FOUND):
                 found.append(edits)
                 yield edits
             if self._is_random and not found:  # a check may allow more than one distribution
-                yield from ((n,) for n in self._better()[:_MOST_FOUND])
-            yield from self._mending(self._pairs())
+                yield from ((n,) for n in self._nearest())
+            yield from self._mending(self._pairs({*usual}))
 
-    def _pairs(self) -> Iterator[tuple[int, ...]]:
-        harmless = [n for n, score in self._first.items() if score >= 0]
-        for first in self._better()[:3]:
-            yield from ((first, n) for n in self._reached((first,)))
+    def _nearest(self) -> list[int]:
+        def total(edit: int) -> float:
+            return sum(self._score((edit,), case) for case in self._cases)
+
+        return sorted(self._better()[:_MOST_RANKED], key=total, reverse=True)[:_MOST_FOUND]
+
+    def _pairs(self, usual: set[int]) -> Iterator[tuple[int, ...]]:
+        harmless = [n for n, score in self._first.items() if n in usual and score >= 0]
+        for first in [n for n in self._better() if n in usual][:3]:
+            yield from ((first, n) for n in self._reached((first,)) if n in usual)
         for count, second in enumerate(harmless):
             yield from ((first, second) for first in harmless[:count])
 

@@ -10,18 +10,22 @@ _LOOK_AT = {
     Kind.OPERATOR: "the operator in {}",
     Kind.FUNCTION: "whether {} is the right function",
     Kind.NUMBER: "the number {}",
+    Kind.TEXT: "the text {}",
     Kind.ORDER: "the order in {}",
     Kind.BRACKETS: "what belongs inside which brackets in {}",
     Kind.RANGE: "where {} should start and end",
     Kind.NAME: "whether you mean {}",
     Kind.EXTRA: "whether all of {} is needed",
     Kind.STATEMENT: "whether {} is needed",
+    Kind.SIGN: "the sign of {}",
+    Kind.RETURN: "what `{}` gives when it reaches its end without a `return`",
     Kind.PLACE: "when {} should run",
     Kind.INDEX: "the index {}",
     Kind.METHOD: "whether {} is the right method",
     Kind.ARGUMENTS: "the arguments of {}",
     Kind.TERM: "whether something is missing from {}",
     Kind.STEP: "{}",
+    Kind.INNER_STEP: "{}",
     Kind.VALUE: "{}",
     Kind.UPDATE: "whether {} should change as the loop goes on",
 }
@@ -38,11 +42,13 @@ def pointing_at(edits: list[Edit], text: str) -> str:
 
 def _what(edit: Edit, scene: Scene) -> str:
     about = edit.about
+    if edit.kind is Kind.RETURN and isinstance(about, ast.FunctionDef):
+        return _LOOK_AT[edit.kind].format(about.name)
     if edit.kind in (Kind.FUNCTION, Kind.METHOD):
         return _LOOK_AT[edit.kind].format(f"`{name_called(about) or ast.unparse(about)}`")
     code = scene.code(about, "the statement" if isinstance(about, ast.stmt) else "the expression")
     is_index = edit.kind is Kind.INDEX
-    if is_index and isinstance(about, ast.Subscript):
+    if is_index and isinstance(about, ast.Subscript | ast.stmt):
         code = f"in {code}"
     elif is_index or isinstance(about, ast.Name | ast.Constant):
         parts = ast.Slice | ast.keyword | ast.UnaryOp
