@@ -47,7 +47,9 @@ class Rehearsal:
         self.warnings: list[str] = []
 
     def of(self, master: Master) -> Rehearsed:
-        return self._found.setdefault(master, Rehearsed())
+        if master not in self._found:
+            self._found[master] = _unrehearsed(master)
+        return self._found[master]
 
     def prove(self, runner: Runner) -> list[str]:
         """Gives the modules that the solutions load. Raises if confinement costs them a mark."""
@@ -117,7 +119,7 @@ class Rehearsal:
             raise GraderError(execution.failure)
         failures: list[_Failure] = []
         for each, runs in zip(notebooks, execution.notebooks, strict=True):
-            found = self._found[each.master] = Rehearsed()
+            found = self._found[each.master] = _unrehearsed(each.master)
             for run in runs:
                 found.refused.update(refusals(run))
                 found.replaced.update(run.replaced)
@@ -202,6 +204,13 @@ def _solved(assignment: Assignment, master: Master) -> list[Node]:
     source = load_notebook(path)["cells"]
     answers = {tag_of(cell): cell["source"] for cell in source if role(cell).get("solution")}
     return [c | {"source": answers.get(tag_of(c), c["source"])} for c in master.cells]
+
+
+def _unrehearsed(master: Master) -> Rehearsed:
+    """A test's own wildcards are no trick, also where no solution gets as far as to meet them."""
+    code = "\n".join(cell["source"] for cell in master.cells if tag_of(cell) in master.fixed)
+    classes = set(re.findall(r"\bclass (\w+)", code)) if "__eq__" in code else set()
+    return Rehearsed(wildcards=classes | ({"_ANY"} if re.search(r"\bANY\b", code) else set()))
 
 
 def _imports(code: str) -> Iterator[str]:
