@@ -13,6 +13,7 @@ from grader.files import write_atomically
 from grader.marking.proofs import prove_course
 from grader.marking.runs import open_marker
 from grader.quiz.issuing import issue
+from grader.quiz.sheet import Sheet
 from grader.sandbox.settings import Confinement
 from grader.text import listed
 from grader.workspace import edited_stubs
@@ -48,7 +49,11 @@ def _refuse_unless_free(folder: Path, course: Course) -> None:
         earlier = load_course(folder)
         modules = {path.stem for path in folder.glob("exercises/*.py")}
         given = {*earlier.exercises, *(path.stem for path in course.files("exercises"))}
-        if work := [*edited_stubs(earlier), *sorted(modules - given)]:
+        # Answers that were left in it would go out with the new kit.
+        answers = folder / ANSWERS_FILE
+        sheet = Sheet(answers.read_bytes() if answers.is_file() else b"", earlier.quizzes.values())
+        begun = [quiz for quiz, written in sheet.written.items() if any(written.values())]
+        if work := [*edited_stubs(earlier), *sorted(modules - given), *begun]:
             raise UsageError(f"{folder} has someone's work on {listed(work)}. Name a new folder.")
     elif folder.is_file() or any((folder / name).exists() for name in PUBLIC_FOLDERS):
         raise UsageError(f"{folder} is in use, and is no earlier kit. Name a new folder.")

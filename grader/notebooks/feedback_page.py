@@ -46,7 +46,7 @@ class PageExporter(HTMLExporter):
     """Gives nbgrader's page, but does only once what a class has in common."""
 
     def __init__(self, converter: Any) -> None:
-        super().__init__(parent=converter, config=converter.config, optimistic_validation=True)
+        super().__init__(parent=converter, config=converter.config, optimistic_validation=True)  # type: ignore[no-untyped-call]
         self._clearer = ClearHiddenTests(parent=converter, enforce_metadata=False)
         self._gradebook = cache(Gradebook)  # a new one would compile every query again
         self._markdown: Any = lru_cache(_REMEMBERED_CELLS)(partial(super().markdown2html, {}))

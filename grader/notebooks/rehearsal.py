@@ -191,8 +191,8 @@ class Rehearsal:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
             with suppress(OSError):  # another assignment's marks may have come meanwhile
-                for each in created:
-                    each.rmdir()
+                for parent in created:
+                    parent.rmdir()
         return scores
 
 

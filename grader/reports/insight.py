@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grader.reports.notes import is_unread
+from grader.reports.terminal import percent
 from grader.results import CheckResult, ItemResult, SubmissionResult
 
 BANDS = 10
@@ -112,11 +113,11 @@ class Insight:
 
     @property
     def mean(self) -> float:
-        return statistics.fmean(self.percentages)
+        return percent(statistics.fmean(self.percentages), 100)
 
     @property
     def median(self) -> float:
-        return statistics.median(self.percentages)
+        return percent(statistics.median(self.percentages), 100)
 
     def distribution(self) -> list[int]:
         """How many scores lie in each tenth of the range. 100% is in the last."""

@@ -77,7 +77,8 @@ def test_release_replaces_an_earlier_kit_but_nobodys_work(course):
     write_kit(course)
     assert release(course).returncode == 0
     write_files(course.parent, {"kit/exercises/totals.py": "mine = 1"})
-    assert "someone's work on totals" in release(course).stderr
+    write_files(course.parent, {"kit/answers.toml": '[dicts]\nmissing = "b"'})
+    assert "someone's work on totals, dicts" in release(course).stderr
     assert "holds solutions" in release(course, "course").stderr
     assert read(course.parent / "kit/exercises/totals.py") == "mine = 1"
 
