@@ -19,7 +19,8 @@ def around(rng, *hidden):
 @points(2)
 def test_one_hidden_layer(learner, rng):
     """one hidden layer"""
-    for size, dead, batch in ((3, [1], 2), (3, [0, 2], 3), (4, [3], 1), (1, [0], 2)):
+    # The first tells code that examines columns from code that finds nothing at all.
+    for size, dead, batch in ((1, [0], 2), (3, [1], 2), (3, [0, 2], 3), (4, [3], 1)):
         compare(learner.dead_neurons, around(rng, layer(rng, size, dead, batch)))
 
 

@@ -117,13 +117,21 @@ def test_a_wrong_true_is_not_pieced_together_from_known_mistakes(marker):
     ("exercise", "old", "new", "true", "false"),
     [
         ("he", "(n_out, n_in))", "(n_out, n_in)).clip(0)", "No entry is negative", "reused"),
+        ("dead_neurons", "a == 0", "a == 5", "the number `5`", "columns"),
+        ("forward", "len(weights) - 1", "len(weights) - 2", "A hidden layer gets", "swapped"),
         ("he", "np.sqrt(2 / n_in)", "np.sqrt(4 / n_in)", "twice what", "belongs inside"),
         ("he", "np.sqrt(2 / n_in)", "np.sqrt(1 / 2 / n_in)", "a quarter of", "rand()"),
         ("initialize", "range(1,", "range(2,", "One layer is missing", "output layer"),
         ("initialize", "biases.append", "weights.append", "two items for each", "same list"),
         ("layer", "np.matmul(W, a)", "np.multiply(W, a)", "entry by entry", "`*`"),
         ("network", "self.biases", "self.bias", "has no `biases`", "never added"),
-        ("topology", "np.argwhere(W != 0)", "np.ndindex(len(layer_of), 1)", "`W`", "inverted"),
+        (
+            "topology",
+            "np.argwhere(W != 0)",
+            "np.ndindex(len(W), 1)",
+            "only the size of its parameter `W`",
+            "inverted",
+        ),
     ],
 )
 def test_another_bug_with_a_known_mistakes_results_is_told_only_what_is_true(
@@ -164,6 +172,12 @@ def test_a_none_that_numpy_stores_as_nan_is_not_called_an_overflow(marker):
     (only,) = told(marker, mixed_layer=source)
     assert "what `act` gives when it reaches its end" in only
     assert "overflow" not in only
+
+
+def test_a_known_mistake_that_one_call_contradicts_is_not_named(marker):
+    source = changed("mixed_layer", "np.zeros(z.shape)", "z * 1.0")
+    (only,) = told(marker, mixed_layer=source.replace("    return a", "        return a"))
+    assert "never gets past its first turn" in only
 
 
 def test_a_module_that_a_parameter_hides(marker):

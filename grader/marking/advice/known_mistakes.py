@@ -52,9 +52,10 @@ def _was_given_in_vain(failure: Failure, outcomes: Outcomes) -> bool:
 def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
     """The failures that a mistake explains; none, and quickly, unless `wanted` is among them."""
     same: list[tuple[Check, Failure]] = []
-    different, is_contradicted = 0, False
+    different = 0
     first = outcomes[wanted]
-    place = first.frames[-1:] if first and first.raised else None
+    assert first
+    place = first.frames[-1:] if first.raised else None
     # Most mistakes are ruled out by a check that they have run already, or else by `wanted`.
     for check in sorted(outcomes, key=lambda c: (c not in trial.outcomes, c is not wanted)):
         mine, theirs = outcomes[check], trial.outcome(check)
@@ -68,16 +69,16 @@ def _explained(outcomes: Outcomes, trial: Trial, wanted: Check) -> list[Check]:
             return []  # many bugs raise one exception, so only a match in every check counts
         elif _is_same_question(mine, first):
             return []  # a wrong True or False is the same whatever its cause
-        elif theirs:
+        elif theirs and mine:
+            is_same_call = mine.case == theirs.case and function_of(mine) == function_of(first)
+            if is_same_call and not mine.raised:
+                return []  # another result from the very same call
             different += 1
-            is_contradicted |= bool(mine and mine.case == theirs.case and not mine.raised)
-    # A second mistake can hide the first in some checks. But where most disagree, or another
-    # result comes from the very same call, the agreement may be chance: all the more for a False,
-    # a shape or an exception.
-    if different == 0 or (not is_contradicted and len(same) >= max(3, 2 * different)):
+    # A second mistake can hide the first in some checks. But where most disagree, the agreement
+    # may be chance: all the more for a False, a shape or an exception.
+    if different == 0 or len(same) >= max(3, 2 * different):
         return [check for check, _ in same]
-    is_likely = len(same) >= different * (2 if is_contradicted else 1)
-    return [check for check, mine in same if is_likely and _is_distinctive(mine)]
+    return [check for check, mine in same if len(same) >= different and _is_distinctive(mine)]
 
 
 def _same_failure(mine: Failure, theirs: Failure) -> bool:

@@ -25,6 +25,7 @@ from grader.sandbox.facts.scene import (
 from grader.suite.comparison import RETURNED_NONE
 
 _SIZE = re.compile(r"^len\(|\.(shape|size)\b")
+_SIZE_OF_NAME = re.compile(r"\blen\(\w+\)|(?<![.\w])\w+\.(shape|size)\b")
 _ONCE = {"zip", "map", "filter", "enumerate", "reversed"}
 _GIVE_A_COPY = {"upper", "lower", "strip", "lstrip", "rstrip", "title", "capitalize", "sorted"}
 
@@ -50,10 +51,11 @@ def find_unused_parameters(evidence: Evidence, failures: Failures) -> dict[Check
         mine, theirs = (_definition(name or "", text) for text in (evidence.answer.text, solution))
         if mine and theirs and not _reads(mine) & {"locals", "vars"}:
             pairs = zip(mine.args.args, theirs.args.args, strict=False)
-            needed = (own.arg for own, other in pairs if other.arg in _reads(theirs))
-            if unused := next((each for each in needed if each not in _reads(mine)), None):
-                says = f"`{name}` never uses its parameter `{unused}`, which the result needs."
-                found |= {c: Advice(says) for c, why in group.items() if why.values}
+            for parameter in (own.arg for own, other in pairs if other.arg in _used(theirs)):
+                if parameter not in _used(mine):
+                    uses = "uses only the size of" if parameter in _reads(mine) else "never uses"
+                    says = f"`{name}` {uses} its parameter `{parameter}`, whose value is needed."
+                    found |= {c: Advice(says) for c, why in group.items() if why.values}
     return found
 
 
@@ -94,6 +96,11 @@ def _untold(evidence: Evidence, failures: Failures) -> dict[str | None, dict[Che
     """The failures of each function of which nothing has been said."""
     groups = by_function(evidence.attempt.failures).items()
     return {name: group for name, group in groups if group.keys() <= failures.keys()}
+
+
+def _used(function: Function) -> set[str]:
+    """The names that it reads for more than their size."""
+    return _reads(parsed(_SIZE_OF_NAME.sub("_", ast.unparse(function))))
 
 
 def _reads(function: ast.AST) -> set[str]:

@@ -153,9 +153,14 @@ def relate_variances(evidence: Evidence, failures: Failures) -> dict[Check, Advi
     """From all the checks that found a wrong variance."""
     found = dict(_variances(evidence.attempt.failures))
     logs = [(math.log(got), math.log(wanted)) for got, wanted in found.values()]
-    if logs and all(abs(got - 2 * wanted) < _SAME_VARIANCE for got, wanted in logs):
+    squared = [
+        c
+        for c, (got, want) in zip(found, logs, strict=True)
+        if abs(got - 2 * want) < _SAME_VARIANCE
+    ]
+    if squared and 3 * len(squared) >= 2 * len(logs):
         says = "The variance is the square of the right one, as when it is given as the deviation."
-        return dict.fromkeys(found, Advice(says))
+        return dict.fromkeys(squared, Advice(says))
     if len(logs) < 2 or np.ptp([wanted for _, wanted in logs]) < 1:
         return {}
     if np.ptp([got for got, _ in logs]) < _SAME_VARIANCE:

@@ -22,7 +22,7 @@ from grader.marking.advice.evidence import (
     function_of,
     holds_object,
 )
-from grader.marking.advice.repairs.edits import Edit, edits_of
+from grader.marking.advice.repairs.edits import Edit, Kind, edits_of
 from grader.marking.advice.repairs.switches import edited, switched
 from grader.marking.advice.repairs.wording import pointing_at
 from grader.marking.attempts import attempt, in_folder, run_suite, running
@@ -97,7 +97,10 @@ class _Repair:
         with self._screening(self._program) as screening:
             search = observe(screening.Search, name, *switched(statements, edits), cases).result
             for numbers in islice(search.candidates(usual), _MOST_TRIED):
-                yield [edits[n] for n in numbers[:2]]
+                found = [edits[n] for n in numbers[:2]]
+                # To drop a term and add it elsewhere only gets round the fault.
+                if {edit.kind for edit in found} != {Kind.EXTRA, Kind.TERM}:
+                    yield found
 
     def _scripts(self) -> list[Any]:
         """The last calls of the failed checks, the one that failed first."""

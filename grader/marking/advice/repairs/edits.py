@@ -78,7 +78,17 @@ _FAMILIES = [
     )
 ]
 _RANGES = ("{}[1:]", "{}[:-1]", "{}[1:-1]")
-_STEPS = ("{}.T", "{} + 1", "{} - 1", "{} * 2", "{} / 2", "{} ** 0.5", "{} ** 2", "1 / {}")
+_STEPS = (
+    "{}.T",
+    "{}.flatten()",
+    "{} + 1",
+    "{} - 1",
+    "{} * 2",
+    "{} / 2",
+    "{} ** 0.5",
+    "{} ** 2",
+    "1 / {}",
+)
 _WHOLE_STEPS = (
     *("{}[0]", "{}[-1]", "{}[::-1]", "[{}]", "sum({})", "len({})", "abs({})", "list({})"),
     *("{}.copy()", "{}.reshape(-1, 1)", "{} * 1.0", "{} * 100"),
@@ -133,7 +143,8 @@ class _Editor:
                 yield from _updates(node, names)
             for child in value if isinstance(value, list) else [value]:
                 if isinstance(child, ast.AST) and field not in _UNEDITED:
-                    yield from self.within(child, node, names)
+                    usable = [name for name in names if field != "args" or name != _grown(node)]
+                    yield from self.within(child, node, usable)
 
     def _of_value(self, node: ast.expr, names: list[str]) -> _Variants:
         match node:
@@ -149,8 +160,13 @@ class _Editor:
                 yield from ((Kind.NAME, other) for other in (*names, "1") if other != name)
             case ast.Name(id=name) if name in self._functions:
                 yield from ((Kind.FUNCTION, other) for other in self._functions if other != name)
+            case ast.Attribute(attr="any" | "all" | "sum" | "max" | "min" | "copy"):
+                yield Kind.TERM, f"{_text(node)}()"
             case ast.Attribute(attr="T", value=owner):
                 yield Kind.EXTRA, _text(owner)
+            case ast.Attribute(attr="shape"):
+                yield Kind.VALUE, f"{_text(node)}[0], 1"
+                yield Kind.VALUE, f"{_text(node)}[::-1]"
             case ast.Attribute(attr=name) if name in self._attributes:
                 others = (other for other in self._attributes if other != name)
                 yield from ((Kind.NAME, _with(node, attr=other)) for other in others)
@@ -182,6 +198,7 @@ class _Editor:
                 yield from _of_subscript(node, names)
             case ast.Call():
                 yield from _of_call(node, names)
+                yield from ((Kind.VALUE, name) for name in names)
 
 
 def _of_arithmetic(node: ast.BinOp) -> _Variants:
@@ -255,6 +272,8 @@ def _of_call(node: ast.Call, names: list[str]) -> _Variants:
         other = "append" if name == "extend" else "extend"
         yield Kind.METHOD, _with(node, func=_but(node.func, attr=other))
     if name in ("normal", "uniform", "standard_normal", "random"):
+        yield Kind.ARGUMENTS, _with(node, args=[ast.Constant(0), *args])
+        yield Kind.ARGUMENTS, _with(node, args=[ast.Constant(0), ast.Constant(1), *args])
         for size in permutations(names[:6], 2):
             yield Kind.TERM, _with(node, args=[*args, _raw(", ".join(size))])
     if name == "range" and len(args) == 1:
@@ -370,6 +389,14 @@ def _updates(loop: ast.For | ast.While, names: list[str]) -> Iterator[Edit]:
         if stale not in changing:
             update = ast.parse(f"{stale} = {fresh}").body
             yield Edit(Kind.UPDATE, loop.body, [*loop.body, *update], used[stale])
+
+
+def _grown(node: ast.AST) -> str | None:
+    """The list that this adds to. NumPy would take for ever over one that holds itself."""
+    match node:
+        case ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr="append" | "extend")):
+            return name
+    return None
 
 
 def _is_value(node: ast.AST, parent: ast.AST | None) -> bool:

@@ -77,7 +77,8 @@ class Search:
 
     def _nearest(self) -> list[int]:
         def total(edit: int) -> float:
-            return sum(self._score((edit,), case) for case in self._cases)
+            """Rounded, so that chance does not reorder edits that do equally well."""
+            return round(sum(self._score((edit,), case) for case in self._cases), 1)
 
         return sorted(self._better()[:_MOST_RANKED], key=total, reverse=True)[:_MOST_FOUND]
 

@@ -4,7 +4,9 @@ import ast
 
 from grader.marking.advice.repairs.edits import Edit, Kind
 from grader.sandbox.facts.scene import Scene, name_called
+from grader.text import shortened
 
+_MOST_QUOTED = 60
 _LOOK_AT = {
     Kind.INDENTATION: "the indentation of {}",
     Kind.OPERATOR: "the operator in {}",
@@ -46,7 +48,8 @@ def _what(edit: Edit, scene: Scene) -> str:
         return _LOOK_AT[edit.kind].format(about.name)
     if edit.kind in (Kind.FUNCTION, Kind.METHOD):
         return _LOOK_AT[edit.kind].format(f"`{name_called(about) or ast.unparse(about)}`")
-    code = scene.code(about, "the statement" if isinstance(about, ast.stmt) else "the expression")
+    first, _, more = (ast.get_source_segment(scene.text, about) or "").partition("\n")
+    code = f"`{shortened(first + '…' * bool(more), _MOST_QUOTED)}`"
     is_index = edit.kind is Kind.INDEX
     if is_index and isinstance(about, ast.Subscript | ast.stmt):
         code = f"in {code}"
