@@ -161,6 +161,7 @@ class Student:
         while not condition():
             assert time.monotonic() < deadline, f"{self.screen}\n{self.notices}"
             await asyncio.sleep(0.02)
+        await self.settle()  # a pane's text can change before the layout that goes with it
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.screen + self.notices for text in texts))

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from app.driving import SMALL, studying
@@ -28,5 +30,5 @@ async def test_a_student_does_the_bundled_course_in_the_app(bundled):
         await student.press("escape")
         await student.sees("All done", "grader pack")
 
-    done, report = run_report(bundled.root)
+    done, report = run_report(bundled.root, *["--unconfined"] * (sys.platform != "linux"))
     assert (done.returncode, report["submissions"][0]["score"]) == (0, 142)

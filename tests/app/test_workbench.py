@@ -116,7 +116,8 @@ async def test_a_broken_course_is_a_message_and_r_tries_again(workspace):
 
 
 async def test_a_sandbox_that_cannot_start_is_not_blamed_on_the_learner(workspace, monkeypatch):
-    monkeypatch.setattr("sys.executable", str(workspace.root / "no-python"))
+    for name in ("sys.executable", "sys._base_executable"):  # Windows starts the second
+        monkeypatch.setattr(name, str(workspace.root / "no-python"))
     async with studying(workspace, "double") as student:
         await student.sees("could not be checked", "The grader failed")
         monkeypatch.undo()
