@@ -278,7 +278,7 @@ def _advice_on_values(got: NDArray[Any], expected: NDArray[Any]) -> str:
     if expected.dtype.kind != "f" or got.dtype.kind == "c":
         return ""
     if got.dtype.kind in "iu" and got.size > 2 and np.array_equal(got, np.trunc(expected)):
-        return "The result is cut to whole numbers, as when it is stored in an array of integers."
+        return "The result is cut to whole numbers: it is an array of integers."
     # 0, ½ and 1 are what many other mistakes give where the right value is close to one of them.
     if (got * 2.0 % 1).any() or np.abs(got).max() > 1:
         for places in (4, 3, 2):

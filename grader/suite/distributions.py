@@ -154,7 +154,7 @@ def _how_repeated(array: NDArray[Any], values: NDArray[np.float64]) -> str:
     if array.ndim == 2 and array.shape[1] > 1 and (array == array[:, :1]).all():
         return "Each row repeats one number: make a separate draw for each entry."
     if np.unique(values).size <= 3:
-        return f"The entries take only the values {show(np.unique(values))}: draw from a range."
+        return Symptom(f"The entries take only the values {show(np.unique(values))}.")
     if np.allclose(values, values.round(5), rtol=0, atol=1e-12):
         return "The draws are rounded, so many are equal: return them at full precision."
     if values.min() == 0:

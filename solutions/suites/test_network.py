@@ -15,8 +15,8 @@ from networks import (
 from grader.suite import difference, expect, expect_shape, fail, observe, points
 
 IGNORED = (
-    "forward doesn't use the weights and biases that the caller assigned: "
-    "read self.weights and self.biases on each call."
+    "forward doesn't use the weights and biases that the caller assigned "
+    "to self.weights and self.biases."
 )
 
 

@@ -75,6 +75,7 @@ CAUSES = {
     "return A.copy @ B": "`A.copy` is a function that is not called",
     "if A == A: pass": "compares two arrays",
     "return [A + 1, A].index(A)": "can't search for an array",
+    "if A == None: pass": "test with `is`",
     "return ages['name']": "leave out the quotes",
     "return np.array([A, None])": "is None, and not an array",
     "return items[n]": "goes past the end of `items`",

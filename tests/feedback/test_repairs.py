@@ -71,6 +71,20 @@ def count_parameters(sizes):
     assert says.startswith("In line 5, check what belongs inside which brackets")
 
 
+def test_a_break_is_not_got_round_by_looping_backwards(mark):
+    source = """
+def count_parameters(sizes):
+    total = 0
+    for i, size in enumerate(sizes):
+        if i == 0:
+            break
+        total += size * (sizes[i - 1] + 1)
+    return total
+"""
+    says = mark(parameters=source).checks[0].mistake
+    assert says.startswith("In line 6, check whether you mean `break`")
+
+
 def test_an_edit_that_mends_only_some_calls_is_not_offered(mark):
     source = "def count_parameters(sizes): return 44 if sizes else 0"  # one check wants 43
     assert not any(check.mistake for check in mark(parameters=source).checks)

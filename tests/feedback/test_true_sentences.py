@@ -85,6 +85,7 @@ def test_wrong_arithmetic_fails_no_check_that_speaks_of_changed_arguments(marker
         ("activations", SIGMOID, "return 1 / (1 + np.exp(-z.clip(-11, 11)))", "clipped"),
         ("he", "np.sqrt(2 / n_in)", "0.3", "should depend on the arguments"),
         ("he", "np.sqrt(2 / n_in)", "np.sqrt(1.55 / n_in)", "too small by one factor"),
+        ("he", "def he_init", "def xavier_init", "the only definition here is `xavier_init`"),
         ("he", "def he_init", "def he_initialize", "yours is called `he_initialize`"),
         ("activations", "np.tanh(z)", "np.tanh", "call it"),
         ("layer", "np.matmul(W, a) + b", "np.array([W @ a + b])", "extra axis"),
@@ -177,6 +178,19 @@ def test_a_none_that_numpy_stores_as_nan_is_not_called_an_overflow(marker):
 def test_a_known_mistake_that_one_call_contradicts_is_not_named(marker):
     source = changed("mixed_layer", "np.zeros(z.shape)", "z * 1.0")
     (only,) = told(marker, mixed_layer=source.replace("    return a", "        return a"))
+    assert "never gets past its first turn" in only
+
+
+def test_draws_that_a_return_cuts_short_are_not_said_to_lack_a_range(marker):
+    source = """
+    import numpy as np
+    def he_init(n_in, n_out):
+        W = np.zeros((n_out, n_in))
+        for row in range(n_out):
+            W[row] = np.random.randn(n_in) * (2 / n_in) ** 0.5
+            return W
+    """
+    (only,) = told(marker, he=source)
     assert "never gets past its first turn" in only
 
 

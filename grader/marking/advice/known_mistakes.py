@@ -1,6 +1,8 @@
 """Names a learner's mistake by finding a known one that fails in the same way."""
 
+import ast
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,11 @@ from grader.marking.attempts import Outcomes
 from grader.marking.checks import Check
 from grader.marking.trials import Trial
 from grader.remote.failure import Failure
+from grader.sandbox.facts.scene import FUNCTIONS, parsed
 from grader.sandbox.protocol import Raised
 from grader.suite.comparison import difference
+
+_Trials = list[tuple[Mistake, Trial]]
 
 
 def name_known_mistakes(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
@@ -21,15 +26,20 @@ def name_known_mistakes(evidence: Evidence, failures: Failures) -> dict[Check, A
     if means is None or all(failure.symptom is None for failure in failures.values()):
         return {}
     trials = means.trials.of_mistakes(means.suite, means.seed)
+    solution = evidence.course.solution(evidence.program.name)
     named: dict[Check, Mistake] = {}
     unknown: set[str | None] = set()
-    """Functions with a failure that no mistake explains. Agreement after that is often chance."""
+    """With a failure that no mistake explains. More tries are slow, and agree only by chance."""
     for check, failure in outcomes.items():
         if not failure or failure.symptom is None or check in named:
             continue
-        if function_of(failure) in unknown or _was_given_in_vain(failure, outcomes):
+        if _definition_of(failure) in unknown or _was_given_in_vain(failure, outcomes):
             continue
-        explained = [(mistake, _explained(outcomes, trial, check)) for mistake, trial in trials]
+        explained = []
+        for mistake, trial in _nearest_first(trials, solution, failure):
+            explained.append((mistake, checks := _explained(outcomes, trial, check)))
+            if len(checks) == len(evidence.attempt.failures):
+                break  # `course verify` proves that no other has all the same results
         most = max((len(checks) for _, checks in explained), default=0)
         best = {
             mistake.says: (mistake, checks) for mistake, checks in explained if len(checks) == most
@@ -38,8 +48,36 @@ def name_known_mistakes(evidence: Evidence, failures: Failures) -> dict[Check, A
             ((mistake, checks),) = best.values()
             named = dict.fromkeys(checks, mistake) | named
         elif not most:
-            unknown.add(function_of(failure))
+            unknown.add(_definition_of(failure))
     return {check: Advice(mistake.says) for check, mistake in named.items()}
+
+
+def _nearest_first(trials: _Trials, solution: str, failure: Failure) -> _Trials:
+    """Mistakes in the function that failed, then in those that it calls, then the rest."""
+    functions = _functions_in(solution)
+    name = function_of(failure) or ""
+    near = [name if name in functions else "__init__"]
+    for each in near:  # grows
+        near += [o for o in functions if o not in near and f"{o}(" in functions.get(each, "")]
+
+    def distance(mistake: Mistake) -> int:
+        holds = (any(old in functions.get(each, "") for old in mistake.replace) for each in near)
+        return [*holds, True].index(True)
+
+    return sorted(trials, key=lambda pair: distance(pair[0]))
+
+
+@lru_cache(maxsize=16)
+def _functions_in(source: str) -> dict[str, str]:
+    lines, nodes = source.split("\n"), ast.walk(parsed(source))
+    functions = (node for node in nodes if isinstance(node, FUNCTIONS))
+    return {node.name: "\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in functions}
+
+
+def _definition_of(failure: Failure) -> str | None:
+    """The function that was called, or the class of the method."""
+    maker = failure.call and failure.call.origin.made_by
+    return maker.origin.name if maker else function_of(failure)
 
 
 def _was_given_in_vain(failure: Failure, outcomes: Outcomes) -> bool:

@@ -86,6 +86,9 @@ def _lost_in(function: Function) -> Iterator[str]:
                     yield f"{says}, but nothing uses it."
                 elif loops and name not in _reads(loops[0]) and _runs_to_its_end(loops[0]):
                     yield f"{says} on every turn of the loop, but only the last one is used."
+            case ast.For(target=ast.Name(id=item), iter=ast.Name(id=items)):
+                if f"{items}.index({item})" in ast.unparse(node):
+                    yield f"`{items}.index({item})` finds only the first of equal items."
 
 
 def _runs_to_its_end(loop: ast.For) -> bool:
@@ -175,6 +178,8 @@ def _where_is(name: str, evidence: Evidence) -> str | None:
     longer = (each for each in others if each.startswith(name) and len(name) > 3)
     if near := nearest(name, others) or next(longer, None):
         return f"The checks call `{name}`, but yours is called `{near}`."
+    if len(at_top) == len(others) == 1:
+        return f"The checks call `{name}`, but the only definition here is `{others[0]}`."
     return None
 
 

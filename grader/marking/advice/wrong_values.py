@@ -62,6 +62,9 @@ def _relation(got: Any, expected: Any) -> str:
         return "The value is right, but it should be a string: convert it with `str(…)`."
     if type(got) in (list, tuple) and len(got) == 1 and _same_plain(got[0], expected):
         return f"The right result is wrapped in a {type(got).__name__}: return it by itself."
+    is_large = type(expected) in (list, dict) and len(expected) > 1
+    if type(got) is tuple and is_large and not all(difference(item, expected) for item in got):
+        return "The right result is one item of a tuple: return it by itself."
     if type(got) is type(expected) is list and 2 < len(got) == len(expected) <= _MOST_ITEMS:
         is_plain = {*map(type, got + expected)} <= {int, float, str}
         if is_plain and got != expected and Counter(got) == Counter(expected):

@@ -66,17 +66,24 @@ def _could_be_a_product(scene: Scene) -> bool:
     return is_times and len(matrices) == 2 and matrices[0].shape[1] == matrices[1].shape[0]
 
 
+def _comparisons(scene: Scene) -> list[ast.Compare]:
+    test = getattr(scene.node, "test", scene.node)
+    nodes = ast.walk(test) if isinstance(test, ast.expr) else ()
+    return [node for node in nodes if isinstance(node, ast.Compare)]
+
+
 def _compared_by_mistake(scene: Scene) -> str | None:
     """Where `.all()` would not help."""
     if scene.called in ("index", "remove", "count"):
         return f"`{scene.called}` can't search for an array: keep track of its position instead."
-    test = getattr(scene.node, "test", scene.node)
-    for node in ast.walk(test) if isinstance(test, ast.expr) else ():
+    for node in _comparisons(scene):
         match node:
             case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
                 one, other = scene.value(left), scene.value(right)
                 if is_array(one) and one.dtype.kind in "biuf" and is_a(other, str):
                     return f"{scene.code(left)} is an array of numbers, but is compared with text."
+                if is_array(one) and other is None:
+                    return f"{scene.code(node)} compares each entry with None: test with `is`."
                 if is_array(one) and is_array(other):
                     return f"{scene.code(node)} compares two arrays, and so gives many answers."
     return None
@@ -92,10 +99,10 @@ def misuse(scene: Scene) -> str | None:
             return f"Python's `{called}` can't compare whole arrays: use np.{called}imum."
         if function is all or function is any:
             return f"Python's `{called}` takes one row at a time: use np.{called}."
-        return (
-            "A whole array is tested as if it were one True or False: use `.all()` or `.any()`, "
-            "or np.where to choose entry by entry."
-        )
+        says = "A whole array is tested as if it were one True or False"
+        if any(is_number(scene.value(n.comparators[0])) for n in _comparisons(scene)):
+            return f"{says}: use `.all()` or `.any()`, or np.where to choose entry by entry."
+        return f"{says}."
     if (function is np.max or function is np.min) and len(values) == 2:
         is_named = isinstance(scene.node, ast.Call) and scene.node.keywords
         if not is_named and (is_array(values[1]) or is_number(values[0])):

@@ -39,7 +39,7 @@ from grader.suite.calling import ModuleStandIn, observe
 _SECONDS = 1.0
 """For each call. The search ends by its own count well before."""
 _MOST_NODES, _MOST_EDITS, _MOST_SCRIPTS = 2500, 4000, 24
-_MOST_FUNCTIONS, _MOST_CHECKS, _MOST_TRIED = 2, 6, 6
+_MOST_CHECKS, _MOST_TRIED = 6, 6
 _SCREENING = "_screening_"
 
 
@@ -51,15 +51,13 @@ def find_repairs(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
         return {}
     if program.avoided:  # known by their lines, which an edit moves
         return {}
-    groups = [[*group] for name, group in by_function(failures).items() if name]
-    for checks in groups[:_MOST_FUNCTIONS]:
-        try:
-            if found := _Repair(evidence, means, checks).advice():
-                return found
-        except (Exception, Failure, Rerun) as error:
-            if not (failure_of(error) or type(error) is Rerun):
-                raise
-    return {}
+    checks = next(([*group] for name, group in by_function(failures).items() if name), None)
+    try:
+        return _Repair(evidence, means, checks).advice() if checks else {}
+    except (Exception, Failure, Rerun) as error:
+        if failure_of(error) or type(error) is Rerun:  # from the code, and not our own
+            return {}
+        raise
 
 
 class _Repair:

@@ -18,7 +18,9 @@ class Kind(Enum):
     RETURN = auto()
     EXTRA = auto()
     FUNCTION = auto()
+    JUMP = auto()
     OPERATOR = auto()
+    NEGATION = auto()
     NUMBER = auto()
     TEXT = auto()
     ORDER = auto()
@@ -78,12 +80,13 @@ _FAMILIES = [
     )
 ]
 _RANGES = ("{}[1:]", "{}[:-1]", "{}[1:-1]")
+# Factors are floats: a whole number would repeat a shape, and so ask for a vast array.
 _STEPS = (
     "{}.T",
     "{}.flatten()",
     "{} + 1",
     "{} - 1",
-    "{} * 2",
+    "{} * 2.0",
     "{} / 2",
     "{} ** 0.5",
     "{} ** 2",
@@ -91,11 +94,11 @@ _STEPS = (
 )
 _WHOLE_STEPS = (
     *("{}[0]", "{}[-1]", "{}[::-1]", "[{}]", "sum({})", "len({})", "abs({})", "list({})"),
-    *("{}.copy()", "{}.reshape(-1, 1)", "{} * 1.0", "{} * 100"),
-    *("np.vstack({})", "np.array({})", "{}.shape"),
+    *("{}.copy()", "{}.reshape(-1, 1)", "{} * 1.0", "{} * 100.0"),
+    *("np.vstack({})", "np.array({})", "np.exp({})", "{}.shape"),
 )
-_TESTS = ("not {}", "{}.all()", "{}.any()", "{}.sum()", "{} * 1.0")
-_TERMS = ("{0} + {1}", "{0} * {1}", "{0} / {1}", "{1} @ {0}", "{0} - {1}", "{0} + {1}[-1]")
+_TESTS = ("{}.all()", "{}.any()", "{}.sum()", "{} * 1.0")
+_TERMS = ("{0} + {1}", "1.0 * {0} * {1}", "{0} / {1}", "{1} @ {0}", "{0} - {1}", "{0} + {1}[-1]")
 _KEYWORDS = ("axis=0", "axis=1", "keepdims=True", "dtype=float", "reverse=True")
 _UNEDITED = ("annotation", "returns", "decorator_list", "bases", "pattern", "type_params")
 _MOST_NAMES = 16
@@ -164,7 +167,8 @@ class _Editor:
                 yield Kind.TERM, f"{_text(node)}()"
             case ast.Attribute(attr="T", value=owner):
                 yield Kind.EXTRA, _text(owner)
-            case ast.Attribute(attr="shape"):
+            case ast.Attribute(attr="shape", value=owner):
+                yield Kind.EXTRA, _text(owner)
                 yield Kind.VALUE, f"{_text(node)}[0], 1"
                 yield Kind.VALUE, f"{_text(node)}[::-1]"
             case ast.Attribute(attr=name) if name in self._attributes:
@@ -297,6 +301,8 @@ def _added_to(node: ast.expr, parent: ast.AST | None, names: list[str]) -> _Vari
         return
     text, called = _text(node), name_called(parent)
     step = Kind.STEP if isinstance(parent, ast.stmt) else Kind.INNER_STEP
+    if isinstance(parent, ast.Return) or getattr(parent, "test", None) is node:
+        yield Kind.NEGATION, f"not {text}"
     if called == "range" or isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node:
         kind = Kind.RANGE if called == "range" else Kind.INDEX
         yield from ((kind, f"{text} {sign} 1") for sign in "+-")
@@ -304,7 +310,6 @@ def _added_to(node: ast.expr, parent: ast.AST | None, names: list[str]) -> _Vari
         yield from ((step, form.format(text)) for form in _TESTS)
     elif called in ("zip", "enumerate") or getattr(parent, "iter", None) is node:
         yield from ((Kind.RANGE, form.format(f"list({text})")) for form in _RANGES)
-        yield Kind.ORDER, f"list({text})[::-1]"
     else:
         yield Kind.SIGN, f"-{text}"
         yield from ((step, form.format(text)) for form in _STEPS)
@@ -329,6 +334,8 @@ def _of_statement(node: ast.stmt, names: list[str]) -> _Variants:
                 others = (new for kind, new in _of_subscript(target, []) if kind is not Kind.EXTRA)
                 for new in others:
                     yield from ((Kind.INDEX, whole.replace(old, new, n)) for n in (1, -1))
+        case ast.Break() | ast.Continue():
+            yield Kind.JUMP, "continue" if isinstance(node, ast.Break) else "break"
         case ast.Expr(value=ast.Call() as call):
             used = (part.id for part in ast.walk(call) if isinstance(part, ast.Name))
             yield from ((Kind.STEP, f"{n} = {_text(call)}") for n in used if n in names)

@@ -19,8 +19,8 @@ Script = list[tuple[str, str, Any, Any]]
 Likeness = Callable[[Any], float]
 """From 0 to 1, which is a match."""
 
-_EFFORT = 120_000
-"""For each search, in turns of a loop. It is counted, not timed, so that feedback is repeatable."""
+_EFFORT = 90_000
+"""In turns of a loop. It is counted, not timed, so that feedback is repeatable."""
 _EFFORT_OF_A_CALL, _ENTRIES_A_TURN = 8, 150
 _MOST_TURNS = 3000
 _MOST_FOUND, _MOST_RANKED = 4, 24
@@ -56,7 +56,7 @@ class Search:
         self._names["print"] = lambda *args, **kwargs: None
         self._code, self._switches = compile(source, "<edits>", "exec"), switches
         self._effort = self._turns = 0
-        every = [(script, _like(*twice), _entries(twice[0])) for script, twice in cases]
+        every = [(script, _like(*twice)) for script, twice in cases]
         scored = [(self._score((), case), n) for n, case in enumerate(every)]
         wrong = [every[n] for score, n in scored if score < 1]
         self._cases = wrong and wrong + [every[n] for score, n in scored if score == 1]
@@ -101,7 +101,6 @@ class Search:
         return [n for n, (site, _) in enumerate(self._switches) if site in sites]
 
     def _mending(self, candidates: Iterator[tuple[int, ...]]) -> Iterator[tuple[int, ...]]:
-        self._effort = 0
         for edits in candidates:
             if self._effort > _EFFORT:
                 return
@@ -111,18 +110,20 @@ class Search:
             if score == 1 and all(self._score(edits, case) == 1 for case in self._cases[1:]):
                 yield edits
 
-    def _score(self, edits: tuple[int, ...], case: tuple[Script, Likeness, int]) -> float:
-        script, likeness, entries = case
+    def _score(self, edits: tuple[int, ...], case: tuple[Script, Likeness]) -> float:
+        script, likeness = case
         self._on.clear()
         self._on.update(self._switches[n] for n in edits)
         self._turns = 0
         try:
             exec(self._code, self._names)
-            return likeness(_play(self._names, script))
+            result = _play(self._names, script)
+            self._effort += _entries(result) // _ENTRIES_A_TURN
+            return likeness(result)
         except (Exception, SystemExit, _TooLong):
             return -1
         finally:
-            self._effort += _EFFORT_OF_A_CALL + self._turns + entries // _ENTRIES_A_TURN
+            self._effort += _EFFORT_OF_A_CALL * len(script) + self._turns
 
     def _turn(self) -> bool:
         self._turns += 1
@@ -156,7 +157,9 @@ def _copy(value: Any) -> Any:
 
 
 def _entries(value: Any) -> int:
-    return sum(map(_entries, value)) if type(value) in (list, tuple) else getattr(value, "size", 1)
+    if type(value) in (list, tuple):
+        return sum(map(_entries, value))
+    return value.size if type(value) is np.ndarray else 1
 
 
 def _like(wanted: Any, again: Any) -> Likeness:

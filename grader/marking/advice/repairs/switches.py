@@ -68,7 +68,7 @@ def _rebuilt(node: Any, change: _Change) -> Any:
     if isinstance(node, list):
         parts = (_rebuilt(item, change) for item in node)
         return change(node, [x for part in parts for x in (part if type(part) is list else [part])])
-    if not isinstance(node, ast.AST) or not node._fields:
+    if not isinstance(node, ast.AST):
         return node
     same = copy(node)
     vars(same).update((name, _rebuilt(value, change)) for name, value in ast.iter_fields(node))

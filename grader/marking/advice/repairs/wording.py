@@ -13,6 +13,8 @@ _LOOK_AT = {
     Kind.FUNCTION: "whether {} is the right function",
     Kind.NUMBER: "the number {}",
     Kind.TEXT: "the text {}",
+    Kind.JUMP: "whether you mean {}",
+    Kind.NEGATION: "whether {} is the right way round",
     Kind.ORDER: "the order in {}",
     Kind.BRACKETS: "what belongs inside which brackets in {}",
     Kind.RANGE: "where {} should start and end",
