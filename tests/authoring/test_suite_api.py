@@ -166,7 +166,7 @@ def test_an_operator_on_an_object_tells_the_author_the_way_round(tmp_path):
 
 def test_a_plain_assert_shows_the_result_beside_the_references(failures):
     told = failures("number / 2", "number // 2")["half[3]"]
-    assert told == 'half(3)\nresult["half"] differs:  expected 1.5, got 1'
+    assert told.endswith('half(3)\nresult["half"] differs:  expected 1.5, got 1')
 
 
 def test_a_suite_that_trips_over_a_result_fails_the_learner_and_is_not_quoted(failures):

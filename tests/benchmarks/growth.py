@@ -107,10 +107,10 @@ def lab(scratch):
 
     with Terminal([GRADER], workspace.root) as terminal:
         terminal.expect("130/142")
-        for title, sign in (("vanishing", "With your"), ("step through", "gives 13")):
+        for title, sign in (("vanishing and", "With your"), ("step through a", "gives 13")):
             terminal.type("\x10")
             terminal.expect("Search for commands")
-            terminal.type(f"Lab: {title}")
+            terminal.type(title)
             print(f"opening the lab, {title}: {shown(after(chr(13), sign))}")
         tenfold("the lab, with layers of {}", measure, 78)
 

@@ -124,6 +124,7 @@ def test_it_neither_takes_over_an_assignment_nor_lets_secrets_be_released(tmp_pa
         init(tmp_path, write_files(tmp_path / "source" / "words", WORDS))
 
 
+@pytest.mark.slow
 def test_other_assignments_grade_as_before(tmp_path, api):
     # What `nbgrader quickstart` makes, without its six processes.
     root, example = tmp_path / "course", Path(nbgrader.__file__).parent / "docs/source/user_guide"

@@ -126,6 +126,7 @@ def test_validate_fits_a_screen_gives_values_and_agrees_with_the_marker(root, ap
     assert (read, refused) == ({"q1", "q2"}, {"q3", "q4"})
 
 
+@pytest.mark.slow
 def test_without_our_config_autograde_awards_nothing_and_says_why(root, api):
     hand_in(root, "ada", Work.released_in(root).answer(he=right("he")).text())
     (root / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'course'")

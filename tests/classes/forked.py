@@ -1,5 +1,6 @@
 """Runs a command's own `main` in a fork of the test's process, which spares its imports."""
 
+import gc
 import json
 import multiprocessing
 import os
@@ -27,6 +28,7 @@ def in_fork(start, arguments, cwd=None, env=None):
     """Gives the finished process, as `subprocess.run` does."""
 
     def command():
+        gc.freeze()  # or it would go through, and so copy, all that the tests have loaded
         os.chdir(cwd or ".")
         os.environ.clear()
         os.environ.update(support.ENVIRONMENT | (env or {}))

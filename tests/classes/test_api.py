@@ -141,6 +141,7 @@ def test_a_broken_course_is_a_course_error(tmp_path):
         grader.mark(tmp_path / "solutions", tmp_path, "he")
 
 
+@pytest.mark.slow
 def test_a_users_type_checker_sees_the_types(tmp_path):
     api = pytest.importorskip("mypy.api")
     code = "import grader\nreveal_type(grader.mark('a').submissions[0].score)\ngrader.mark(1)\n"

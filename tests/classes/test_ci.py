@@ -14,6 +14,7 @@ from grader.reports.gradescope import write_gradescope
 from grader.results import CheckResult, ItemResult, SubmissionResult
 from support import ENVIRONMENT, ROOT, copy_course, solution, write_files
 
+SERVICES = ["github", pytest.param("gitlab", marks=pytest.mark.slow)]
 PASTE = ROOT / "docs" / "ci"
 
 
@@ -164,7 +165,7 @@ def commit(folder, files):
     return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
 
 
-@pytest.mark.parametrize("service", ["github", "gitlab"])
+@pytest.mark.parametrize("service", SERVICES)
 def test_the_feedback_workflow_marks_a_learners_repository(tmp_path, service):
     done = run_steps(f"{service}-feedback.yml", write_files(tmp_path, {"he.py": solution("he")}))
     assert (done.returncode, "10/142" in done.stdout) == (1, True)
@@ -181,7 +182,7 @@ def test_the_feedback_workflow_runs_a_kits_visible_examples(tmp_path, service, f
     assert (done.returncode, "only the visible examples" in done.stdout) == (0, True)
 
 
-@pytest.mark.parametrize("service", ["github", "gitlab"])
+@pytest.mark.parametrize("service", SERVICES)
 def test_the_official_workflow_marks_the_deadline_commits(tmp_path, service):
     deadline = commit(tmp_path / "ada", {"exercises/parameters.py": WRONG})
     commit(tmp_path / "ada", {"exercises/parameters.py": RIGHT})

@@ -45,6 +45,7 @@ def is_connected(worker):
     return any(each.raddr for each in psutil.Process(worker.pid).net_connections())
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path, cluster):
     """One test, since a cluster takes long to start."""
     losing_a_worker_gives_the_report_of_a_local_run(tmp_path, cluster)

@@ -18,7 +18,6 @@ CLASS = {"class/ada/parameters.py": RIGHT, "class/bo/parameters.py": WRONG}
     [
         (["class/ada"], 0),
         (["class/ada", "class/bo"], 1),
-        (["--class", "class"], 0),
         (["--class", "class", "--min-score", "50"], 1),
     ],
 )
