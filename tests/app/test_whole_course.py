@@ -5,7 +5,7 @@ import pytest
 from app.driving import SMALL, studying
 from support import COURSE, run_report, solution
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 async def test_a_student_does_the_bundled_course_in_the_app(bundled):
