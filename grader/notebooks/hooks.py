@@ -9,7 +9,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,8 @@ from nbgrader.preprocessors import ClearSolutions
 from nbgrader.utils import temp_attrs
 
 from grader.errors import GraderError, UsageError
+from grader.marking.capacity import default_jobs
+from grader.marking.pool import run_tasks
 from grader.notebooks.assignment import Assignment
 from grader.notebooks.autograding import open_autograding
 from grader.notebooks.config import SETTINGS_FILE, BridgeSettings, read_settings
@@ -30,6 +32,8 @@ from grader.notebooks.nodes import tag_of
 from grader.notebooks.summary import summary_lines
 from grader.sandbox.limits import ONE_THREAD
 from grader.text import listed
+
+_PAGES_WORTH_A_WORKER = 5
 
 
 class ReleaseExporter(NotebookExporter):
@@ -69,6 +73,13 @@ class FeedbackExporter(HTMLExporter):
     """For `generate_feedback`."""
 
     parent: Any
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)  # type: ignore[no-untyped-call]
+        converter = self.parent
+        has_hooks = converter.pre_convert_hook or converter.post_convert_hook
+        if converter.coursedir.assignment_id in self._enabled and not has_hooks:
+            converter.convert_notebooks = partial(_convert_on_all_cores, converter)
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
         if resources["nbgrader"]["assignment"] in self._enabled:
@@ -128,6 +139,27 @@ def _as_nbgrader_errors(converter: Any) -> Iterator[None]:
         message = str(error).replace("pass --unconfined", f"set unconfined in {SETTINGS_FILE}")
         converter.log.error("%s", message)
         raise NbGraderException(message) from None
+
+
+def _convert_on_all_cores(converter: Any) -> None:
+    """What fails in a worker is done again here, so that nbgrader reports it as ever."""
+    notebooks = converter.assignments
+    jobs = min(default_jobs(0), len(notebooks) // _PAGES_WORTH_A_WORKER)
+
+    def convert(folder: str) -> bool:
+        converter.assignments = {folder: notebooks[folder]}
+        with suppress(NbGraderException):
+            type(converter).convert_notebooks(converter)
+            return True
+        return False
+
+    if jobs > 1 and hasattr(os, "fork"):
+        first, *rest = sorted(notebooks)
+        failed = [] if convert(first) else [first]  # it compiles the templates for all
+        results = run_tasks(rest, lambda: nullcontext(convert), jobs, lambda _: False)
+        failed += [rest[position] for position, is_done in results if not is_done]
+        converter.assignments, converter.force = {each: notebooks[each] for each in failed}, True
+    type(converter).convert_notebooks(converter)
 
 
 def _put_stubs(nb: Any, resources: Any) -> tuple[Any, Any]:

@@ -22,6 +22,7 @@ from support import BIN, COURSE, write_files
 SIZE = int(os.environ.get("CLASS_SIZE", 200))
 STOCK_SIZE = min(SIZE, int(os.environ.get("STOCK_SIZE", SIZE)))
 PEER = "stock nbgrader" + f" (scaled from {STOCK_SIZE})" * (STOCK_SIZE < SIZE)
+RUNS = 3
 STOCK, OURS = [BIN / "nbgrader"], [BIN / "grader", "nbgrader"]
 EXCHANGE = "\nc.Exchange.root = 'exchange'\nc.CourseDirectory.course_id = 'c'\n"
 
@@ -113,13 +114,13 @@ def require_marks(root, marks):
 
 
 def our_steps(course, name, marks, autograder=OURS):
-    """For each step, the median of three runs."""
+    """For each step, the median of the runs."""
     runs = []
-    for _ in range(3):
+    for _ in range(RUNS):
         runs.append(steps(root := fresh_copy(course), name, autograder))
         if differing := marks.items() - exported(root).items():
             sys.exit(f"These marks differ from ours: {dict(differing)}")
-    return [median(iter(each).__next__, 3) for each in zip(*runs, strict=True)]
+    return [median(iter(each).__next__, RUNS) for each in zip(*runs, strict=True)]
 
 
 def scaled(timing, start_up):
@@ -135,6 +136,7 @@ def stock_steps(course, name):
 
 
 def report_steps(what, ours, theirs):
+    theirs = [ours[0], *theirs[1:]]  # the same command, too quick to scale
     whole = [Timing(sum(step.seconds for step in each)) for each in (ours, theirs)]
     report(f"from collect to feedback pages, {what}", whole[0], PEER, whole[1], "10× faster")
     for name, *pair in zip(("collect", "autograde", "feedback"), ours, theirs, strict=True):

@@ -7,6 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 from distributed import LocalCluster
 
+from bridge.classroom import nbgrader
 from bridge.ordinary import DOUBLE, DOUBLING, ROOT, answer, essay
 from grader.errors import UsageError
 from grader.notebooks.command import enable_here
@@ -84,6 +85,25 @@ display({{"image/png": '" onerror="attack()', "text/plain": "picture"}}, raw=Tru
         assert not re.search(r"<[^<>]*attack[^<>]*>|<script[^>]*>[^<]*attack", page)
     notebooks = [str(BeautifulSoup(p, "html.parser").find(id="notebook")) for p in (stock, ours)]
     assert "Total" in ours and notebooks[0] == notebooks[1]
+
+
+def test_a_class_gets_its_pages_from_workers_and_one_failure_costs_no_other(classroom, monkeypatch):
+    monkeypatch.setattr("grader.notebooks.hooks.default_jobs", lambda memory: 2)
+    room, students = classroom(), [f"s{number}" for number in range(10)]
+    for student in students:
+        room.hand_in(student, room.work(double=f"{DOUBLE}  # by {student}"))
+    enable_here("ps", unconfined=False)
+    room.autograde()
+    damaged = room.root / "autograded" / "s4" / "ps" / "one.ipynb"
+    damaged.unlink()
+    damaged.write_text("{")
+    said = nbgrader("generate_feedback", "ps", cwd=room.root, code=1)
+    assert "error processing assignment 'ps' for student 's4'" in said
+    pages = {
+        path.parts[-3]: words(path.read_text()) for path in room.root.glob("feedback/*/*/*.html")
+    }
+    assert pages.keys() == set(students) - {"s4"}
+    assert all(f"# by {name}" in page and "Total2 / 3" in page for name, page in pages.items())
 
 
 def test_the_class_report_from_a_cluster(classroom):
