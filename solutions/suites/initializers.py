@@ -107,7 +107,8 @@ def expect_zero(biases):
 def expect_method(draw_weights, method, rng):
     """`draw_weights(sizes)` gives a fresh network's weight matrices."""
     formulas = []
-    for sizes in ([int(rng.integers(150, 160)), 36, 120], [2, 1500, 2]):
+    # n_in is 5 times n_out, so that taking n_out is not mistaken for a wrong factor of 2, 4 or 6.
+    for sizes in ([int(rng.integers(178, 186)), 36, 120], [2, 1500, 2]):
         for index, (n_in, n_out) in enumerate(pairwise(sizes)):
             allowed = VARIANCES[method](n_in, n_out)
             sample = expect_distribution(

@@ -276,3 +276,8 @@ def test_ordinary_tests_need_no_known_mistakes(imported, old, new, says):
     assert old in SCHOOL
     (only,) = told(imported, work=SCHOOL.replace(old, new))
     assert says in only
+
+
+def test_a_doubled_deviation_is_not_taken_for_a_variance_from_n_out(marker):
+    for old, new in (("/ n_in", "* 4 / n_in"), ('"he": 2 / n_in', '"he": 8 / n_in')):
+        assert "n_out" not in " ".join(told(marker, initialize=changed("initialize", old, new)))
