@@ -29,16 +29,23 @@ def read_key(path: Path, quiz: Quiz) -> Key:
     if not isinstance(table, dict):
         raise CourseError(f"{path}: [{quiz.id}] is missing: add it, with each question's key")
     key: dict[str, Answer | Formula] = {}
-    has_formulas = any(question.values for question in quiz.questions)
-    versions = read_versions(path.with_name(VERSIONS_FILE)) if has_formulas else []
+    issued = read_versions(path.with_name(VERSIONS_FILE))
     for question in quiz.questions:
         field = f"{path}: [{quiz.id}], {question.id}"
         if question.id not in table:
             raise CourseError(f"{field}: is missing: add the right answer")
+        earlier = issued.options.get(name := f"{quiz.id}.{question.id}", [])
+        now = question.options
+        if any(text in now and now.index(text) != place for place, text in enumerate(earlier)):
+            raise CourseError(
+                f"quizzes/{quiz.id}.toml: question {question.id}: its options have moved since it "
+                "was handed out, so learners' letters would be misread. Put them back; or if "
+                f'nobody has answered it, remove "{name}" from solutions/{VERSIONS_FILE}'
+            )
         if question.values:
             if not isinstance(table[question.id], str):
                 raise CourseError(f"{field}: the question has values: give a formula, in quotes")
-            own = [v for v in versions if (v.quiz, v.question) == (quiz.id, question.id)]
+            own = [v for v in issued.version if (v.quiz, v.question) == (quiz.id, question.id)]
             key[question.id] = Formula(table[question.id], own)
             continue
         try:
@@ -50,8 +57,8 @@ def read_key(path: Path, quiz: Quiz) -> Key:
     return key
 
 
-def read_versions(path: Path) -> list[Version]:
-    return read_model(path, VersionFile).version if path.exists() else []
+def read_versions(path: Path) -> VersionFile:
+    return read_model(path, VersionFile) if path.exists() else VersionFile.model_construct()
 
 
 def read_explanations(path: Path, quiz: Quiz) -> dict[str, dict[str, str]]:

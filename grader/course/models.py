@@ -153,6 +153,8 @@ class Version(Model):
 class VersionFile(Model):
     """solutions/versions.toml"""
 
+    options: dict[str, list[str]] = {}
+    """By `quiz.question`, in the order to which learners' letters refer."""
     version: list[Version] = []
 
 

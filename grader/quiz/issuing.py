@@ -1,12 +1,12 @@
-"""Proves the questions that have each learner's own numbers, and records those handed out."""
+"""Proves the questions that have each learner's own numbers, and records what is handed out."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
-from grader.course import Course, Question, Quiz
+from grader.course import Course, Question, Quiz, bundled_course
 from grader.course.answers import is_right, show_answer
 from grader.course.keys import VERSIONS_FILE, Formula, read_versions
-from grader.course.models import Version
+from grader.course.models import Version, VersionFile
 from grader.errors import CourseError
 from grader.files import write_atomically
 from grader.quiz.own_numbers import SETS, Drawn, draw_set, explained, solve
@@ -15,8 +15,8 @@ from grader.text import listed
 
 _MOST_ALIKE = SETS // 10
 _HEADER = """\
-# Each version of a question with learners' own numbers that was handed out. The grader writes
-# this file, and needs it to mark answers to a question that has since changed. Commit it.
+# The quiz questions as they were handed out. The grader writes this file, and needs it to mark
+# answers to a question that has since changed. Commit it.
 
 """
 
@@ -118,9 +118,18 @@ def issue(course: Course, quizzes: Iterable[Quiz]) -> None:
         if isinstance(formula, Formula)
     ]
     # A corrected formula or tolerance replaces the earlier one.
-    versions = {(v.quiz, v.question, v.text, *v.values.items()): v for v in (*known, *current)}
-    if list(versions.values()) != known:
+    versions = {
+        (v.quiz, v.question, v.text, *v.values.items()): v for v in (*known.version, *current)
+    }
+    options = known.options | {
+        f"{quiz.id}.{question.id}": question.options
+        for quiz in quizzes
+        for question in quiz.questions
+        if question.options and course.root != bundled_course()  # which is ours, and read-only
+    }
+    record = VersionFile(options=options, version=list(versions.values()))
+    if (record.options, record.version) != (known.options, known.version):
         import tomlkit  # slow to import
 
-        tables = [version.model_dump() for version in versions.values()]
-        write_atomically(path, _HEADER + tomlkit.dumps({"version": tables}))
+        tables = {name: table for name, table in record.model_dump().items() if table}
+        write_atomically(path, _HEADER + tomlkit.dumps(tables))

@@ -1,5 +1,6 @@
 """The guide's example course, from release to marks."""
 
+import re
 import shutil
 
 import pytest
@@ -152,6 +153,22 @@ def test_an_update_inside_a_kit_names_a_changed_lesson_and_keeps_notes_in_it(cou
     assert f"Updated {lesson}. The earlier one is .grader/backups/{backup.name}." in done.stdout
     assert read(backup).startswith("My notes.")
     assert read(kit / lesson).startswith("A fix.")
+
+
+def test_options_that_were_handed_out_can_be_reworded_but_not_moved(course, tmp_path):
+    (course / "solutions/versions.toml").unlink()
+    assert release(course).returncode == 0
+    quiz = read(course / "quizzes/dicts.toml")
+    first, second, *_ = load_course(course).quizzes["dicts"].questions[0].options
+
+    def marked(changes):
+        text = re.sub("|".join(map(re.escape, changes)), lambda found: changes[found[0]], quiz)
+        write_files(course, {"quizzes/dicts.toml": text})
+        return grader("run", tmp_path / "kit", "--course", course, "--only", "dicts")
+
+    assert marked({first: f"{first}!"}).returncode == 1
+    done = marked({first: second, second: first})
+    assert (done.returncode, "its options have moved" in done.stderr) == (2, True)
 
 
 def test_update_refuses_another_course(tmp_path):
