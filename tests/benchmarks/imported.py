@@ -89,11 +89,12 @@ def imported(folder, files):
 
 
 def wrong_versions(marker, name):
-    """Mutants that fail a test, and don't hang: the peer has no time limit."""
+    """Mutants that fail a test. The peer would stop at one that can't load, or never stop."""
     for mutant in mutants(marker.course.solution(name)):
         submission = Submission("wrong", marker.course.modules_with(name, mutant.source))
-        failures = marker.attempt(submission, name, 0).failures.values()
-        if failures and not any(why.stopped or "ndless" in str(why) for why in failures):
+        done = marker.attempt(submission, name, 0)
+        hangs = any(why.stopped or "ndless" in str(why) for why in done.failures.values())
+        if done.failures and not hangs and not done.session.transcript.notes:
             yield mutant.source
 
 
