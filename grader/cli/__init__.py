@@ -49,7 +49,7 @@ def main() -> None:
 
         os.environ.pop("PYTHONOPTIMIZE", None)
         sys.exit(subprocess.call([sys.executable, "-m", "grader", *sys.argv[1:]]))
-    gc.set_threshold(50_000)  # the default collects hundreds of times during imports alone
+    gc.set_threshold(250_000)  # the default collects hundreds of times during imports alone
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is slow
     os.environ.update(ONE_THREAD)
     for stream in (sys.stdout, sys.stderr):
