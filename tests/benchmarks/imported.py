@@ -89,12 +89,11 @@ def imported(folder, files):
 
 
 def wrong_versions(marker, name):
-    """Mutants that fail a test. The peer would stop at one that can't load, or never stop."""
+    """Mutants that fail a test, and don't hang: the peer has no time limit."""
     for mutant in mutants(marker.course.solution(name)):
         submission = Submission("wrong", marker.course.modules_with(name, mutant.source))
-        done = marker.attempt(submission, name, 0)
-        hangs = any(why.stopped or "ndless" in str(why) for why in done.failures.values())
-        if done.failures and not hangs and not done.session.transcript.notes:
+        failures = marker.attempt(submission, name, 0).failures.values()
+        if failures and not any(why.stopped or "ndless" in str(why) for why in failures):
             yield mutant.source
 
 
@@ -123,6 +122,7 @@ def pytest_command(course, names, folder):
     ]
     path = " ".join(map(str, (folder, *filter(Path.is_dir, own), course.root / "exercises")))
     options = ["-q", "--tb=line", "--disable-plugin-autoload", "-p", "no:cacheprovider"]
+    options += ["--continue-on-collection-errors"]
     options += ["-c", "/dev/null", f"--confcutdir={course.suites}", "-o", f"pythonpath={path}"]
     return [BIN / "pytest", *options, *suites]
 
