@@ -6,9 +6,11 @@ import pytest
 
 from grader.marking.advice.repairs.edits import edits_of
 from grader.marking.advice.repairs.switches import edited, switched
+from grader.marking.runs import open_marker
+from grader.sandbox.settings import Confinement
 from grader.sandbox.source import Chunk
 from grader.submissions import Submission
-from support import solution
+from support import small_course, solution
 
 MENDS = "makes this check pass"
 
@@ -51,6 +53,18 @@ def test_the_place_is_named(mark, exercise, old, new, says):
     assert says in only
     assert MENDS in only
     assert old not in only
+
+
+@pytest.mark.parametrize("has_mistakes", [True, False])
+def test_only_an_exercise_with_known_mistakes_pays_for_the_search(tmp_path, has_mistakes):
+    known = '[[mistake]]\nid = "none"\nsays = "None."\nreplace."x * 3" = "None"'
+    files = {"solutions/mistakes/work.toml": known} if has_mistakes else {}
+    suite = "from work import f\ndef test_it(): assert (f(5), f(7)) == (15, 21)"
+    course = small_course(tmp_path, "def f(x):\n    return x * 3\n", suite, files)
+    wrong = Submission("ada", course.modules_with("work", "def f(x):\n    return x + 3\n"))
+    with open_marker(course, (), Confinement.REQUIRED) as marker:
+        (check,) = marker.mark_exercise(wrong, "work", 1).checks
+    assert (MENDS in check.message) == has_mistakes
 
 
 def test_two_slips_in_one_function(mark):

@@ -44,10 +44,12 @@ _SCREENING = "_screening_"
 
 
 def find_repairs(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
-    """Costly, so only for an answer of which nothing else has been said."""
+    """Ten times as costly as marking, so only for the few that known mistakes leave unexplained."""
     means, program = evidence.means, evidence.program
     started = [why for why in evidence.attempt.failures.values() if not why.not_started]
     if not means or len(failures) < len(started) or any(why.stopped for why in started):
+        return {}
+    if not evidence.course.mistakes(program.name):  # nearly every wrong answer would need it
         return {}
     if program.avoided:  # known by their lines, which an edit moves
         return {}
