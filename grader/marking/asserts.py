@@ -75,6 +75,9 @@ NAMES = {_FAILED: _Failed}
 class KeepOperands(ast.NodeTransformer):
     """Rewrites each `assert` to raise an error that holds what it compared."""
 
+    def visit(self, node: ast.AST) -> Any:
+        return node if isinstance(node, ast.expr) else super().visit(node)  # it holds no statement
+
     def visit_Module(self, node: ast.Module) -> Any:
         """Also notes, by line, which argument of each call such as `assertEqual` is expected."""
         sides = {

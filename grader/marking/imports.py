@@ -1,5 +1,6 @@
 """What `import` means while a suite runs: its helpers, the provided modules, and the learner's."""
 
+import builtins
 import os
 import sys
 import threading
@@ -193,7 +194,9 @@ class LearnerModule(ModuleType):
         except AttributeError as error:
             if (failure := failure_of(error)) is None or failure.frames:
                 raise
-            failure = missing(session.program, name, dir(self._module_), self._exercise_)
+            # Each `mock.patch` of `open` or `input` comes here, and those are no misspellings.
+            defined = () if name in vars(builtins) else dir(self._module_)
+            failure = missing(session.program, name, defined, self._exercise_)
             if name in ours:
                 return Missing(failure)
             attach(error, failure)

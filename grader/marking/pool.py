@@ -1,5 +1,6 @@
 """A pool of forked workers in which a dead one is replaced and its task tried again."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -126,6 +127,8 @@ def _work(
         if core is not None:
             with suppress(OSError):  # some containers forbid it
                 os.sched_setaffinity(0, {core})
+    gc.freeze()  # else the first full collection would copy every inherited page
+    gc.set_threshold(20_000)  # mocks leave many cycles, and fresh memory is slower than used
     signal.signal(signal.SIGINT, lambda *_: None)  # the parent decides what Ctrl-C means
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     try:

@@ -1,6 +1,7 @@
 """Runs the course's own code, the reference and the known mistakes, as a learner's is run."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -24,6 +25,7 @@ from grader.suite.plugin import derived_seed
 
 _MISTAKE_SECONDS = 1.0
 """A known mistake that needs longer for a call is of no use in naming anyone's."""
+_OWNERS = re.compile(r"\b(\w+)[\s)]*\.")
 _UNSTEADY = "It passed on a second try: draw inputs from `rng`, and keep nothing between checks."
 _STAND_INS = (
     "\nWith the `learner` fixture, operators do not reach an object. Import the module instead, or "
@@ -251,7 +253,8 @@ def may_keep_state(source: str) -> bool:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return True
     defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    for node in ast.walk(tree):
+    may_assign = "global" in source or not defined.isdisjoint(_OWNERS.findall(source))
+    for node in ast.walk(tree) if may_assign else ():  # slow, and each known mistake is asked
         match node:
             case ast.Global():
                 return True

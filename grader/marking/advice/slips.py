@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,12 @@ from grader.sandbox.facts.scene import (
     name_called,
     nearest,
     parsed,
+    walked,
     within,
 )
 from grader.suite.comparison import RETURNED_NONE
 
 _SIZE = re.compile(r"^len\(|\.(shape|size)\b")
-_SIZE_OF_NAME = re.compile(r"\blen\(\w+\)|(?<![.\w])\w+\.(shape|size)\b")
 _ONCE = {"zip", "map", "filter", "enumerate", "reversed"}
 _GIVE_A_COPY = {"upper", "lower", "strip", "lstrip", "rstrip", "title", "capitalize", "sorted"}
 
@@ -50,11 +50,10 @@ def find_unused_parameters(evidence: Evidence, failures: Failures) -> dict[Check
     for name, group in _untold(evidence, failures).items():
         mine, theirs = (_definition(name or "", text) for text in (evidence.answer.text, solution))
         if mine and theirs and not _reads(mine) & {"locals", "vars"}:
-            pairs = zip(mine.args.args, theirs.args.args, strict=False)
-            for parameter in (own.arg for own, other in pairs if other.arg in _used(theirs)):
-                if parameter not in _used(mine):
-                    uses = "uses only the size of" if parameter in _reads(mine) else "never uses"
-                    says = f"`{name}` {uses} its parameter `{parameter}`, whose value is needed."
+            for own, other in zip(mine.args.args, theirs.args.args, strict=False):
+                if not _uses(mine, own.arg) and _uses(theirs, other.arg):
+                    uses = "uses only the size of" if own.arg in _reads(mine) else "never uses"
+                    says = f"`{name}` {uses} its parameter `{own.arg}`, whose value is needed."
                     found |= {c: Advice(says) for c, why in group.items() if why.values}
     return found
 
@@ -101,15 +100,32 @@ def _untold(evidence: Evidence, failures: Failures) -> dict[str | None, dict[Che
     return {name: group for name, group in groups if group.keys() <= failures.keys()}
 
 
-def _used(function: Function) -> set[str]:
-    """The names that it reads for more than their size."""
-    return _reads(parsed(_SIZE_OF_NAME.sub("_", ast.unparse(function))))
+def _uses(function: Function, name: str) -> bool:
+    """Whether it reads the name for more than its size."""
+    sized = set(map(_measured, walked(function)))
+    reads = (node for node in walked(function) if node not in sized)
+    return any(_name_read(node) == name for node in reads)
 
 
-def _reads(function: ast.AST) -> set[str]:
-    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
-    updated = (node.target for node in ast.walk(function) if isinstance(node, ast.AugAssign))
-    return {n.id for n in names if type(n.ctx) is ast.Load} | {*map(ast.unparse, updated)}
+def _measured(node: ast.AST) -> ast.AST | None:
+    match node:
+        case ast.Call(func=ast.Name(id="len"), args=[value]):
+            return value
+        case ast.Attribute(value=value, attr="shape" | "size"):
+            return value
+    return None
+
+
+@lru_cache(maxsize=8)
+def _reads(function: ast.AST) -> set[str | None]:
+    return set(map(_name_read, walked(function)))
+
+
+def _name_read(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(id=name, ctx=ast.Load()) | ast.AugAssign(target=ast.Name(id=name)):
+            return name
+    return None
 
 
 def trace_returned_nones(evidence: Evidence, failures: Failures) -> dict[Check, Advice]:
@@ -135,14 +151,14 @@ def _holds_none(value: Any) -> bool:
 
 def _nones_in(text: str) -> set[str]:
     """Why calls whose values are used may give None."""
-    nodes = list(ast.walk(parsed(text)))
+    nodes = walked(parsed(text))
     unused = {node.value for node in nodes if isinstance(node, ast.Expr)}
     calls = (node for node in nodes if isinstance(node, ast.Call) and node not in unused)
     return {says for call in calls if (says := origin_of_none(Scene.at(call, text), call))}
 
 
 def _definition(name: str, text: str) -> Function | None:
-    named = [n for n in ast.walk(parsed(text)) if isinstance(n, FUNCTIONS) and n.name == name]
+    named = [n for n in walked(parsed(text)) if isinstance(n, FUNCTIONS) and n.name == name]
     return named[0] if len(named) == 1 else None
 
 
@@ -185,11 +201,11 @@ def _where_is(name: str, evidence: Evidence) -> str | None:
 
 def _slips_in(name: str, text: str) -> Iterator[str]:
     tree = parsed(text)
-    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)}
+    functions = {node.name: node for node in walked(tree) if isinstance(node, FUNCTIONS)}
     is_class = any(isinstance(node, ast.ClassDef) for node in tree.body)
     reached = [each for each in (name, "__init__" if is_class else "") if each in functions]
     for each in reached:  # grows by the functions that these call
-        for node in ast.walk(functions[each]):
+        for node in walked(functions[each]):
             if (called := name_called(node)) in functions and called not in reached:
                 reached.append(called)
             if isinstance(node, ast.stmt | ast.expr) and (says := _slip(node, text, functions)):
@@ -202,8 +218,8 @@ def _kept_or_used_up(function: ast.AST, tree: ast.Module) -> Iterator[str]:
     for node in nodes:
         match node:
             case ast.Attribute(value=ast.Name(id=name), attr="append"):
-                is_emptied = f"{name}.clear" in ast.unparse(tree)
-                if bindings(tree, name) and not (bindings(function, name) or is_emptied):
+                is_global = bindings(tree, name) and not bindings(function, name)
+                if is_global and f"{name}.clear" not in ast.unparse(tree):
                     yield f"`{name}` is made outside the function, so it grows with every call."
             case ast.Assign(targets=[ast.Name(id=name)], value=made) if name_called(made) in _ONCE:
                 loops = [n.iter for n in nodes if isinstance(n, ast.For | ast.comprehension)]
@@ -221,8 +237,8 @@ def _slip(node: ast.AST, text: str, own: Collection[str]) -> str | None:
         case ast.BoolOp(op=ast.Or(), values=[ast.Compare(), *_, ast.Constant(value=last)]):
             if last and last is not True:
                 return "the `or` is always true: compare on both sides of it, or use `in (…)`."
-        case ast.Assign(value=value) if "=+" in (ast.get_source_segment(text, node) or ""):
-            if any(isinstance(part, ast.UAdd) for part in ast.walk(value)):
+        case ast.Assign(value=value) if any(isinstance(part, ast.UAdd) for part in ast.walk(value)):
+            if "=+" in (ast.get_source_segment(text, node) or ""):
                 return "`=+` replaces the value: to add to it, write `+=`."
         case ast.For(body=body) | ast.While(body=body) if _always_returns(body):
             if not any(isinstance(inner, ast.Continue | ast.Break) for inner in ast.walk(node)):

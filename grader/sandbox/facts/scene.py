@@ -18,13 +18,19 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _MAX_QUOTED = 50
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def parsed(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.Module([], [])
+
+
+@lru_cache(maxsize=32)
+def walked(node: ast.AST) -> tuple[ast.AST, ...]:
+    """All its nodes. Walking takes longer than parsing, and each adviser looks at the same few."""
+    return tuple(ast.walk(node))
 
 
 def nearest(name: str, candidates: Iterable[object]) -> str | None:
