@@ -52,7 +52,7 @@ class Journal:
         self._at_hand: dict[str, SubmissionResult] = {}  # each report goes through them again
         self._room = _AT_HAND_CHARACTERS
         earlier = database.execute("SELECT seed FROM run").fetchone()
-        self.resumed = earlier is not None
+        self.resumed = database.execute("SELECT 1 FROM results").fetchone() is not None
         self.seed = int(earlier[0]) if earlier else seed
         if not earlier:
             database.execute("INSERT INTO run VALUES (?)", [str(seed)])
