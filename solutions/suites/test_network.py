@@ -173,9 +173,10 @@ def test_no_side_effects(learner, twins, rng):
     for pair in (first, second, first):
         pair.forward()
     second.z_values("the other network's z_values")
-    for pair in (first, second):
+    # Each method is once the first after new weights, so a stale result shows whose it is.
+    for pair, methods in ((first, ("forward", "predict")), (second, ("predict", "forward"))):
         pair.replace(*network(rng, [2, 2, 2], 1)[1:])
-        expect(pair.theirs.predict(pair.X), pair.ours.predict(pair.X))
-        expect(pair.theirs.forward(pair.X), pair.ours.forward(pair.X))
+        for name in methods:
+            expect(getattr(pair.theirs, name)(pair.X), getattr(pair.ours, name)(pair.X))
         expect(pair.theirs.weights, pair.ours.weights, "weights")
         expect(pair.theirs.biases, pair.ours.biases, "biases")

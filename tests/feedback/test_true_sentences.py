@@ -63,6 +63,14 @@ def test_a_result_that_is_cut_to_integers_is_not_also_called_rounded(marker):
     assert "array of integers" in only
 
 
+def test_a_stale_prediction_is_not_blamed_on_forward(marker):
+    stale = "self.last if hasattr(self, 'last') else self.forward(X)[-1]"
+    source = changed("network", "self.forward(X)[-1]", stale)
+    source = source.replace("return outputs", "self.last = outputs[-1]; return outputs")
+    (only,) = told(marker, network=source)
+    assert only.startswith("predict returns an earlier call's output")
+
+
 def test_wrong_arithmetic_fails_no_check_that_speaks_of_changed_arguments(marker):
     failed = failures(marker, parameters=changed("parameters", "+ n_out", "+ 7"))
     assert "no_side_effects" in [check.id for check in failed]
