@@ -2,34 +2,50 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from grader.course.answers import ANSWERS_FILE
 from grader.errors import UsageError
 from grader.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from grader.submissions import Submission
+    from grader.submissions.files import File
 
 _QUIET_MS = 10
 """A save is several events. It is taken to be over after this long without one."""
 _POLL_MS = 400
 
 
+class _Reading(NamedTuple):
+    stamps: set[tuple[str, int, int, int]]
+    files: "list[File]"
+    submission: "Submission"
+
+
 class WatchedFiles:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._folders = {workspace.root, workspace.root / "exercises"}
-        self._last: tuple[object, Submission] | None = None
+        self._last: _Reading | None = None
 
-    def read(self, *, afresh: bool = False) -> "Submission":
+    def read(self, touched: Iterable[str] = ()) -> "Submission":
+        """The `touched` paths are read again in any case, since a time stamp can be coarse."""
         from grader.submissions import Submission  # see workspace.py
 
         stamps, last = self._stamps(), self._last
-        if last and last[0] == stamps and not afresh:
-            return last[1]
+        if last:
+            paths = {*touched, *(path for path, *_ in stamps ^ last.stamps)}
+            changed = {Path(path) for path in paths if _matters(path)} - self._folders
+            if not changed:
+                return last.submission
+            if len(changed) == 1 and (edited := self._with_edit(last, changed.pop())):
+                self._last = _Reading(stamps, last.files, edited)
+                return edited
         root = self._workspace.root
         try:
             files = self._workspace.own_files()
@@ -39,7 +55,7 @@ class WatchedFiles:
             submission = self._workspace.submission(files)
         except (OSError, UsageError) as error:
             return Submission(root.name, unreadable=str(error))
-        self._last = stamps, submission
+        self._last = _Reading(stamps, files, submission)
         return submission
 
     def watch(self, stop: threading.Event) -> Iterator["Submission"]:
@@ -59,19 +75,45 @@ class WatchedFiles:
                 yield_on_timeout=True,
                 stop_event=stop,
             ):
-                yield self.read(afresh=bool(events))
+                yield self.read(path for _, path in events)
         while not stop.wait(_POLL_MS / 1000):
             yield self.read()
 
-    def _stamps(self) -> object:
+    def _with_edit(self, last: _Reading, path: Path) -> "Submission | None":
+        """Reads only this file. None unless all is an exercise's own file, with its old imports."""
+        before, name, workspace = last.submission, path.stem, self._workspace
+        files = {str(file.path): file for file in last.files}
+        plain = {ANSWERS_FILE, *(f"exercises/{each}.py" for each in workspace.course.exercises)}
+        own = files.get(f"exercises/{path.name}") if path == workspace.module_path(name) else None
+        if not own or not path.is_file() or before.notes or not files.keys() <= plain:
+            return None
+        alone = workspace.submission([own])
+        if alone.notes or not (name in alone.modules and name in before.modules):
+            return None
+        if _import_lines(alone, name) != _import_lines(before, name):  # it may name a new package
+            return None
+        return replace(before, modules={**before.modules, name: alone.modules[name]})
+
+    def _stamps(self) -> set[tuple[str, int, int, int]]:
         stamps = set()
         for folder in self._folders:
             with suppress(OSError), os.scandir(folder) as entries:
                 for entry in entries:
-                    if entry.name.endswith((".py", ".toml")) or "." not in entry.name:
+                    if _matters(entry.name):
                         with suppress(OSError):  # on Windows, entry.stat() can be out of date
                             found = os.stat(entry.path)  # noqa: PTH116
                             stamps.add(
                                 (entry.path, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
                             )
         return stamps
+
+
+def _matters(path: str) -> bool:
+    """Whether it may be a module, the answers or a package."""
+    name = os.path.basename(path)  # noqa: PTH119  # pathlib would take longer than the stat
+    return name.endswith((".py", ".toml")) or "." not in name
+
+
+def _import_lines(submission: "Submission", name: str) -> list[str]:
+    lines = (line for chunk in submission.modules[name] for line in chunk.text.split("\n"))
+    return [line for line in lines if "import" in line]

@@ -9,11 +9,13 @@ from contextlib import closing, contextmanager
 import pytest
 
 from app.driving import RIGHT, WRONG, studying
+from grader.workspace import Workspace
 from grader.workspace.answers import AnswerSheet, DamagedAnswers
 from grader.workspace.editing import ChangedOnDisk, OpenModule
 from grader.workspace.live import Checked, LiveChecker
 from grader.workspace.progress import ProgressFile
-from support import COURSE
+from grader.workspace.watching import WatchedFiles
+from support import COURSE, write_files
 
 
 @contextmanager
@@ -174,3 +176,29 @@ def test_a_save_that_sends_no_event_rechecks_the_modules_that_import_it(tmp_path
         (tmp_path / "link.py").write_text(RIGHT)
         while next_result().status != "passed":  # the file is empty for a moment
             pass
+
+
+def test_a_save_reads_one_file_where_that_gives_the_same_as_reading_all(workspace, monkeypatch):
+    write_files(workspace.root, {"exercises/tools/__init__.py": "two = 2\n"})
+    watched, own_files, listings = WatchedFiles(workspace), Workspace.own_files, []
+    watched.read()
+    monkeypatch.setattr(Workspace, "own_files", lambda self: listings.append(1) or own_files(self))
+    for name, text, reads_all in [
+        ("double", WRONG, False),
+        ("double", "def double(:\n", False),
+        ("triple", "", False),
+        ("double", "\0", True),
+        ("double", RIGHT, True),
+        ("triple", "from tools import two\n", True),
+        ("triple", RIGHT, True),
+        ("double", None, True),
+        ("double", WRONG, True),
+        ("mine", RIGHT, True),
+        ("double", "", True),
+    ]:
+        path = workspace.module_path(name)
+        path.unlink() if text is None else path.write_text(text)
+        listings.clear()
+        found = watched.read([str(path)])
+        assert bool(listings) == reads_all, text
+        assert found == workspace.submission(), text
