@@ -10,6 +10,7 @@ from grader.course.answers import Answer, is_right, show_answer
 from grader.errors import UsageError
 from grader.quiz.own_numbers import OwnQuiz
 from grader.quiz.schedule import Schedule, rating_for
+from grader.quiz.templates import rounded_to
 from grader.text import listed, marks
 
 INTERVIEW_TAG = "interview"
@@ -145,7 +146,10 @@ def judge(question: Question, answer: Answer, key: Answer, texts: Mapping[str, s
         return Feedback(True, explain(*letters_of(answer), "why"))
     wrong = (letter for letter in letters_of(answer) if letter not in letters_of(key))
     reason = explain(*letters_of(key), "why")
-    return Feedback(False, explain(*wrong), in_words(question, key), reason)
+    correction = in_words(question, key)
+    if isinstance(key, float) and question.tolerance and round(key, 6) != key:  # from a formula
+        correction = rounded_to(question.tolerance, key)
+    return Feedback(False, explain(*wrong), correction, reason)
 
 
 def choose_quiz(course: Course, name: str | None, sheet: Sheet, *, interview: bool) -> Quiz:

@@ -15,7 +15,7 @@ from grader.course.models import Model, Text, Values
 from grader.course.reading import read_model
 from grader.errors import CourseError
 from grader.quiz.arithmetic import calculate
-from grader.quiz.templates import blaming, draw_values, evaluate, filled, shown
+from grader.quiz.templates import blaming, draw_values, evaluate, filled, rounded_to, shown
 from grader.text import listed
 
 DRILLS = Path("quizzes", "drills")
@@ -64,11 +64,9 @@ class Problem:
 
     @property
     def solution(self) -> str:
-        """With only as many decimals as the tolerance asks for."""
         if isinstance(self.answer, tuple) or not self.tolerance:
             return str(shown(self.answer))
-        places = max(0, math.ceil(-math.log10(2 * self.tolerance) - 1e-9))
-        return f"{round(self.answer, places) + 0.0:.{places}f}"
+        return rounded_to(self.tolerance, self.answer)
 
     def accepts(self, typed: str) -> bool:
         """Raises `ValueError`, with the cause, for text that is no answer of this form."""

@@ -42,6 +42,12 @@ def shown(value: object) -> object:
     return f"{value + 0.0:.6g}" if isinstance(value, float) else value
 
 
+def rounded_to(tolerance: float, value: float) -> str:
+    """With only as many decimals as the tolerance asks for."""
+    places = max(0, math.ceil(-math.log10(2 * tolerance) - 1e-9))
+    return f"{round(value, places) + 0.0:.{places}f}"
+
+
 def filled(template: str, names: Mapping[str, Any]) -> str:
     text = _template(template).render(names).strip()
     for name in re.findall(r"(?<![_^])\{(\w+)\}", text):

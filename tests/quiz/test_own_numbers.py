@@ -92,6 +92,10 @@ async def test_the_app_asks_explains_and_keeps_the_first_answer(course, tmp_path
         await student.sees("Not right", f"= {worked(merged.text):g}.")
         await student.press("enter", "r", *str(worked(merged.text)), "enter")
         await student.sees("Practice: your recorded answer stays")
+        await student.press("enter", "a", "0", "enter")
+        await student.sees("The right answer")
+        shown = re.search(r"The right answer: (\S+)", student.screen)[1]
+        assert float(shown) == pytest.approx(worked(percent.text), abs=0.01) and len(shown) < 10
     assert marked(course, workspace.root) == 1
 
 
