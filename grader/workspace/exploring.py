@@ -16,6 +16,7 @@ from grader.workspace.failing_call import FailingCall
 Opener = Callable[[], AbstractContextManager[Session]]
 _ECHO = "exec(compile(__typed__, '<prompt>', 'single'), globals())"
 """Shows an expression's value as Python's own prompt does."""
+_WHATEVER_IT_RAISES = "try: exec({!r}, globals())\nexcept Exception: pass\n"
 
 
 @dataclass
@@ -52,6 +53,8 @@ class Trace:
     steps: list[Step]
     sources: dict[str, str]
     note: str = ""
+    start: int = 0
+    """The failing call's first step. Those before it belong to the calls that led up to it."""
     is_whole_file: bool = False
     """Whether the file ran as a script, for want of a call to follow."""
 
@@ -111,7 +114,7 @@ def run_script(open_session: Opener, argv: tuple[str, ...], stdin: bytes) -> Out
 
 
 def trace(open_session: Opener, call: FailingCall) -> Trace:
-    """Of the failing call. If that runs none of the learner's lines: of its setup, or the file."""
+    """Of the failing call and its setup. If they run none of the learner's lines, of the file."""
     output, recorded = Output(), Trace([], {})
 
     def follow(setup: list[str], source: str) -> list[Step]:
@@ -119,18 +122,24 @@ def trace(open_session: Opener, call: FailingCall) -> Trace:
         run = _evaluate(session, "lambda: exec(__traced__, globals())", __traced__=source)
         return _read_steps(session.request("trace", run, ()), recorded.sources)
 
+    def record_setup() -> None:
+        recorded.steps = follow([], "".join(map(_WHATEVER_IT_RAISES.format, call.setup)))
+
     def record() -> None:
-        if call.source:
-            recorded.steps = follow(call.setup, call.source) or follow([], "\n".join(call.setup))
+        if call.source and (steps := follow(call.setup, call.source)):
+            recorded.start = len(recorded.steps)
+            recorded.steps += steps
         if not recorded.steps:
             recorded.is_whole_file = not call.argv
             reply = _request_script(session, "trace script", call.argv, call.stdin)
             recorded.steps = _read_steps(reply, recorded.sources)
 
-    with open_session() as session:
-        modules = session.program.modules.values()
-        recorded.sources = {chunk.file: chunk.text for chunks in modules for chunk in chunks}
-        _report(session, output, record)
+    # A process for each, since a trace that is cut short leaves its objects half made.
+    for action in (record_setup, record) if call.setup else (record,):
+        with open_session() as session:
+            modules = session.program.modules.values()
+            recorded.sources = {chunk.file: chunk.text for chunks in modules for chunk in chunks}
+            _report(session, output, action)
     recorded.note = output.error
     return recorded
 
@@ -191,4 +200,4 @@ def _read_steps(reply: Any, files: Collection[str]) -> list[Step]:
                     if type(each) is tuple and [*map(type, each)] == [str] * len(Variable._fields)
                 )
                 steps.append(Step(file, line, function, depth, variables, outcome))
-    return [step for step in steps if step.file in files]
+    return [step for step in steps if step.file in files and step.line]  # a file starts at 0

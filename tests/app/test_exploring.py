@@ -81,6 +81,8 @@ def test_values_are_whole_and_a_huge_one_still_shows_its_difference():
     got[-9] = 5
     text, found = marked(np.zeros_like(got), got)
     assert found == ["0", "5"] and "lines that match" in text
+    text, _ = marked(["la"] * 99, ["la"] * 98 + ["do"])
+    assert "≠" in "".join(text.split("\n")[:10])
 
 
 async def test_a_named_mistake_comes_first_with_its_verdict_on_a_small_screen(bundled):
@@ -168,7 +170,11 @@ async def test_an_ordinary_tests_objects_are_made_again_for_the_prompt_and_trace
         await student.press("i", "enter")
         await student.sees(">>> obj = Jar(100)", ">>> obj.add(7)", "1107")
         await student.press("escape", "t")
-        await student.sees("self.sweets", "107")
+        await student.sees("self.sweets", "107", "goes back through the calls before")
+        await student.press("home")
+        await student.sees("double.py · small", "step 1 of")
+        await student.press("right", "right")
+        await student.sees("double.py · __init__", "● self.sweets  int  3")
 
 
 async def test_marks_show_while_a_slow_search_for_the_mistake_goes_on(workspace):
@@ -210,7 +216,7 @@ async def test_a_failed_script_is_traced_and_rerun_on_its_checks_input(workspace
         await student.press("enter")
         await student.sees("twice 42", "≠ twice 63")
         await student.press("t")
-        await student.sees("step 1 of")
+        await student.sees("step 1 of", "After line 2")
         await student.press("end")
         await student.sees("n  int  21")
         await student.press("escape", "f5")
@@ -242,6 +248,9 @@ async def test_a_file_runs_as_a_script_with_unsaved_text_and_typed_input(workspa
         await student.sees("twice: 42", "exit code 0")
         await student.press("f5", "x", "enter")
         await student.sees("ValueError", "line 5")
+        workspace.module_path("double").write_text("print(('a ' * 37 + 'bc\\n') * 30)")
+        await student.until(lambda: "exit code 0" in student.screen.split("\n")[-5])
+        assert "input:" in student.screen.split("\n")[-4]
 
 
 def test_grader_try_has_the_failing_call_and_a_debugger(workspace):

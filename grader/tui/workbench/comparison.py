@@ -21,6 +21,8 @@ from grader.tui import look
 
 MOST_ROWS = 1000
 _MOST_COMPARED = 20 * MOST_ROWS
+_FAR_DOWN = 20
+"""A first difference below this many rows would have to be scrolled for."""
 _DEEPEST = 8
 _MARK = "bold reverse"
 _ABSENT: Any = object()
@@ -38,7 +40,9 @@ def side_by_side(expected: Any, got: Any, width: int) -> Content:
         rows = list(islice(_rows(expected, got, "", half, 0), _MOST_COMPARED))
     except Failure:  # it holds a learner's object, whose process has ended
         rows = list(_text_rows(show(expected), show(got)))
-    rows = rows if len(rows) <= MOST_ROWS else list(_without_equal_runs(rows))
+    first = next((number for number, row in enumerate(rows) if row.differs), 0)
+    if len(rows) > MOST_ROWS or first > _FAR_DOWN:
+        rows = list(_without_equal_runs(rows))
     lines = [look.text(f"{'Expected':{half}} │ Yours", "bold")]
     for row in rows[:MOST_ROWS]:
         between = (

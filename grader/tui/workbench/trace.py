@@ -85,7 +85,7 @@ class TraceScreen(StudyScreen):
     def _take(self, result: Trace | str) -> None:
         self._trace = Trace([], {}, result) if isinstance(result, str) else result
         self._listings.clear()
-        self.action_jump(0)
+        self.action_jump(self._trace.start)
 
     def _show(self) -> None:
         recorded, pane = self._trace, self._variables
@@ -100,6 +100,8 @@ class TraceScreen(StudyScreen):
         is_last, rows = self._index + 1 == len(recorded.steps), []
         if recorded.is_whole_file and not self._index:
             rows.append(look.text("No call was recorded, so this traces your file.", look.WARN))
+        if self._index == recorded.start > 0:
+            rows.append(look.key_hint("←", "goes back through the calls before this one"))
         if step.outcome:
             colour = look.GOOD if step.outcome.startswith(("returns", "yields")) else look.BAD
             rows.append(look.text(step.outcome, f"bold {colour}"))
