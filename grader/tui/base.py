@@ -10,6 +10,7 @@ from typing import TypeVar
 from textual import events
 from textual.app import App
 from textual.dom import DOMNode
+from textual.notifications import Notify
 
 from grader.tui import look
 
@@ -46,6 +47,12 @@ class BaseApp(App[Result]):
         self.pending_input.append(event)
         if len(self.pending_input) == 1:
             self._feeder = asyncio.create_task(self._feed_input())
+
+    def on_notify(self, event: Notify) -> None:
+        """A notice takes the place of one that says the same: a few would cover the screen."""
+        for shown in list(self._notifications):
+            if shown.message == event.notification.message:
+                self._unnotify(shown, refresh=False)
 
     def input_arrived(self) -> None:
         """Called for each key, click and paste."""

@@ -74,9 +74,9 @@ class Failures:
         return "Printed elsewhere", self.result.output
 
     def check_list(self) -> Content:
-        """A click on a failed check selects it."""
+        """The failed ones first. A click on one selects it."""
         rows = []
-        for check in self.result.checks:
+        for check in sorted(self.result.checks, key=lambda check: check.passed):
             if check.passed:
                 rows.append(look.STATUS_SIGNS["passed"] + look.text(f" {check.title}", look.MUTED))
                 continue

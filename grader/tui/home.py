@@ -188,7 +188,8 @@ class Home(StudyScreen):
     def _show_preview(self) -> None:
         place = self._place
         self.call_after_refresh(self._show_source)  # syntax colours would delay the first frame
-        state = place.id, self._state_of(place), self.study.outcomes.get(place.id)
+        outcome = self.study.outcomes.get(place.id)
+        state = place.id, self._state_of(place), outcome, self.study.answers_problem
         if state == self._previewed:
             return
         self._previewed = state
@@ -226,6 +227,8 @@ class Home(StudyScreen):
         return details
 
     def _about_quiz(self, quiz: Quiz) -> list[Content]:
+        if problem := self.study.answers_problem:
+            return [look.text(f"! {problem}", look.WARN)]
         answered = f"{self.study.answered[quiz.id]} answered"
         rule = (
             "Your first answer to each question counts, and is explained. After that you can "

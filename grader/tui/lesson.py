@@ -21,6 +21,10 @@ class LessonPane(VerticalScroll):
         self.open_hints = min(open_hints, len(lesson.hints))
 
     @property
+    def has_hints(self) -> bool:
+        return bool(self._lesson.hints)
+
+    @property
     def hints_left(self) -> int:
         return len(self._lesson.hints) - self.open_hints
 
@@ -43,10 +47,15 @@ class LessonPane(VerticalScroll):
             self.open_hints += 1
             await self.mount(self._hint(self.open_hints - 1))
             self._count_hints()
-        self.anchor()
+        if self.has_hints:
+            self.call_after_refresh(self._scroll_to_last_hint)
 
     def scroll_to_words(self, words: str) -> None:
         self.scroll_to(y=self.query(Prose).first().line_of(words), animate=False)
+
+    def _scroll_to_last_hint(self) -> None:
+        """To its start, since it may be taller than the pane."""
+        self.scroll_to(y=self.children[-1].virtual_region.y, animate=False)
 
     def _hint(self, index: int) -> Prose:
         hint = Prose(self._lesson.hints[index], classes="hint")

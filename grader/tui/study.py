@@ -53,6 +53,7 @@ class Study:
         self.checking: set[str] = set()
         self.answered: dict[str, int] = {}
         """By quiz."""
+        self.answers_problem = ""
         self.modules: dict[str, OpenModule] = {}
         """Kept when a screen closes, so that text which could not be saved is still there."""
         self._quiz_standings: dict[str, Standing] = {}
@@ -87,11 +88,12 @@ class Study:
         self.progress.note(result)
 
     def read_answers(self) -> None:
+        self.answers_problem = ""
         for quiz in self.course.quizzes.values():
             try:
                 content, answered = self.sheet.content(), len(self.sheet.read(quiz))
-            except (DamagedAnswers, OSError):  # explained when the quiz is opened
-                content, answered = b"", 0
+            except (DamagedAnswers, OSError) as error:
+                content, answered, self.answers_problem = b"", 0, str(error)
             self.answered[quiz.id] = answered
             self._quiz_standings[quiz.id] = self._quiz_standing(quiz, content, answered)
 

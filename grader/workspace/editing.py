@@ -32,6 +32,9 @@ class OpenModule:
         self._token = os.urandom(4).hex()
         self._written: bytes | None = None
         """What was last saved from here, unless that is worth a backup before the next save."""
+        self._backed_up: bytes | None = None
+        self._is_typed_here = False
+        """Whether the base was saved from here, so that no other editor may have it."""
         self._base: bytes | None = None
         """The file as it was when the text was taken from it."""
         self.text = self.problem = ""
@@ -41,6 +44,10 @@ class OpenModule:
     @property
     def unsaved(self) -> bool:
         return self.text != self._base_text
+
+    @property
+    def is_missing(self) -> bool:
+        return not self.path.exists()
 
     @property
     def in_conflict(self) -> bool:
@@ -70,7 +77,11 @@ class OpenModule:
     def follow_disk(self) -> None:
         """Take in a change made elsewhere, unless that would drop unsaved text."""
         content = self._on_disk()
-        if content is not None and (not self.unsaved or content == self._encoded()):
+        if content is None:
+            self._back_up_base()
+        elif content != self._base and (not self.unsaved or content == self._encoded()):
+            if self._is_typed_here:
+                self._back_up_base()
             self._load(content)
 
     def save(self, *, overwrite: bool = False) -> list[Path]:
@@ -81,11 +92,16 @@ class OpenModule:
             if (conflict := self.in_conflict) and not overwrite:
                 raise ChangedOnDisk
             kept = [self._back_up(self.path.read_bytes())] if conflict else []
-            if not conflict and self._base not in (None, self._written, self._stub):
-                self._back_up(self._base or b"")
+            if not conflict and self._base != self._written:
+                self._back_up_base()
             self._write(self._encoded())
-            self._written = self._base
+            self._written, self._is_typed_here = self._base, True
         return kept
+
+    def write_if_missing(self) -> None:
+        """Only on request: the learner may have gone on under another name, which this outranks."""
+        if self.is_missing and not self.problem:
+            self._write(self._encoded())
 
     def keep_this_version(self) -> None:
         """Back up what is on disk before the next save replaces it."""
@@ -129,7 +145,7 @@ class OpenModule:
 
     def _load(self, content: bytes | None) -> None:
         self._drop_draft()
-        self._base = content
+        self._base, self._is_typed_here = content, False
         if content is None:
             content = self._stub
         self._encoding = encoding_of(content)
@@ -150,6 +166,11 @@ class OpenModule:
 
     def _back_up(self, content: bytes) -> Path:
         return back_up(self._workspace, self.path.name, content)
+
+    def _back_up_base(self) -> None:
+        if self._base and self._base not in (self._stub, self._backed_up):
+            self._back_up(self._base)
+            self._backed_up = self._base
 
     def _drop_draft(self) -> None:
         self._draft.unlink(missing_ok=True)

@@ -115,7 +115,8 @@ class ProgressFile:
     def _cannot_keep(self, error: Exception) -> None:
         if not self._warned:
             self._warned = True
-            self._warn(f"Your place, hints and review schedule can't be saved: {error}.")
+            cause = error.strerror if isinstance(error, OSError) else error
+            self._warn(f"Your place, hints and review schedule can't be saved: {cause}.")
 
 
 def cards_due(workspace: Workspace, progress: ProgressFile) -> list[Card]:

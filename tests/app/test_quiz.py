@@ -72,6 +72,7 @@ async def test_damaged_answers_are_left_alone_or_set_aside_whole(workspace):
     async with studying(workspace, "numbers") as student:
         await student.sees("can't be read", "not plain text")
         await student.press("escape")
+        await student.until(lambda: "! answers.toml is not plain text" in student.screen)
         assert path.read_text() == damaged
         await student.press("enter", "y")
         await student.sees("Question 1 of 3")

@@ -46,7 +46,9 @@ def practice(course):
 
 async def test_what_was_missed_comes_back_the_next_day_with_recall_cards(workspace, wait):
     async with studying(workspace, "practice/review", SMALL) as student:
-        await student.sees("Nothing is due today")
+        await student.sees("Nothing is due today", "⏎ Done")
+        await student.press("enter")
+        await student.sees("Course")
         await student.search("drills")
         await student.press("1", "enter")
         await student.search("numbers")

@@ -64,6 +64,14 @@ async def test_hints_open_one_at_a_time_and_the_next_sitting_resumes(workspace):
         await student.sees("hints: 1 of 2 open", "Use multiplication")
 
 
+async def test_a_long_hint_opens_at_its_start(workspace):
+    lesson = workspace.course.root / "exercises/lessons/double.md"
+    lesson.write_text("A line.\n\n" * 20 + "## Hints\n\n### One\n\nFirst.\n\n" + "More.\n\n" * 20)
+    async with studying(workspace, "double", SMALL) as student:
+        await student.press("h")
+        await student.sees("Hint 1 of 1", "First.")
+
+
 async def test_the_solution_waits_for_a_pass_and_reset_asks_and_keeps_a_backup(workspace):
     path = workspace.module_path("double")
     path.write_text(WRONG)
@@ -223,3 +231,77 @@ async def test_the_code_is_wrapped_anew_beside_the_solution_after_a_scroll(works
         await student.until(lambda: "The top" not in student.screen)
         await student.press("s")
         await student.sees("return 2 * n", "the_last_word")
+
+
+async def test_after_a_reset_the_placeholder_is_selected_again_and_tabs_are_pasted_as_spaces(
+    workspace,
+):
+    async with studying(workspace, "double", SMALL) as student:
+        await student.sees("Not started")
+        await student.press("e", *"return 0", "escape")
+        await student.sees("1 of 2 checks pass")
+        await student.press("x", "y")
+        await student.sees("Not started")
+        await student.press("e")
+        await student.paste("if n:\r\n\t\tn *= 2\r\treturn n  #\tdone")
+        await student.press("escape")
+        await student.sees("All checks pass")
+    assert workspace.module_path("double").read_text().endswith("\n    return n  #\tdone\n")
+
+
+async def test_leaving_the_editor_never_hides_that_the_text_is_not_saved(workspace):
+    async with studying(workspace, "double", SMALL) as student:
+        await student.press("e", *"return n + n")
+        workspace.module_path("double").write_text(WRONG)
+        await student.press("escape")
+        await student.sees("Two versions")
+        await student.press("escape")
+        await student.sees("Your latest changes are not", "1 of 2 checks pass")
+        await student.press("e", "escape", "m")
+        await student.sees("All checks pass")
+        assert "latest changes" not in student.screen
+
+
+async def test_a_file_that_is_overwritten_or_deleted_elsewhere_is_backed_up(workspace):
+    path = workspace.module_path("double")
+    async with studying(workspace, "double") as student:
+        await student.press("e", *"return 0", "escape")
+        typed = path.read_text()
+        path.write_text(RIGHT)
+        await student.sees("All checks pass", "return n + n")
+        path.unlink()
+        await student.sees("There is no double.py", "not on disk")
+        assert backups(workspace) == sorted([typed, RIGHT])
+        await student.press("e", "escape")
+        assert not path.exists()
+        await student.press("e", "ctrl+s")
+        await student.sees("All checks pass")
+
+
+async def test_a_short_lesson_stays_at_the_top_and_notices_do_not_pile_up(kit):
+    async with studying(kit, "double", LARGE) as student:
+        await student.press(*"hhhhh")
+        await student.sees("The factor is two", "no more hints")
+        assert "Doubling" in student.screen.split("\n")[2]
+        assert student.notices.count("no more hints") == 1
+        await student.press("n", "e", *"return 1", "escape")
+        await student.sees("untried")
+        assert "only the visible" not in student.screen
+        await student.press("x", "y")
+        await student.sees("Not started")
+        assert "h Hint" not in student.screen
+
+
+async def test_among_many_checks_the_score_and_the_failures_are_in_view(workspace):
+    suite = """import pytest
+from double import double
+
+@pytest.mark.parametrize("n", range(23))
+def test_case(n):
+    assert double(n) == 2 * n
+"""
+    workspace.course.suite_path("double").write_text(suite)
+    workspace.module_path("double").write_text("def double(n):\n    return min(2 * n, 41)\n")
+    async with studying(workspace, "double", SMALL) as student:
+        await student.sees("21 of 23 pass · 3.65/4")
+        assert student.screen.count("✗") == 3  # the title, the verdict and the other failure

@@ -36,6 +36,7 @@ class CardScreen(QuestionScreen):
             for number, (rating, word) in enumerate(RATINGS.items(), start=1)
         ),
         *UNMARKED_KEYS,
+        Binding("enter", "finish", "Done"),
     ]
 
     def __init__(self, study: Study, heading: str, cards: Sequence[Card]) -> None:
@@ -54,6 +55,8 @@ class CardScreen(QuestionScreen):
         rating = isinstance(self._card, RecallCard) and self.pane.answered
         if action == "rate" or (action == "next" and rating):
             return rating and action == "rate"
+        if action == "finish" or (action == "next" and not self._card):
+            return action == "finish" and not self._card
         return super().check_action(action, parameters)
 
     def submit(self) -> None:
@@ -78,6 +81,9 @@ class CardScreen(QuestionScreen):
             self._ask()
         else:
             self.action_back()
+
+    def action_finish(self) -> None:
+        self.action_back()
 
     def _ask(self) -> None:
         pane, rng, left = self.pane, self.study.rng, self._round.left

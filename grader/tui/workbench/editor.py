@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import ClassVar
 
+from rich.style import Style
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Offset, Size
@@ -19,6 +20,8 @@ _PLACEHOLDER = re.compile(r"^ +(# YOUR CODE HERE\n *raise NotImplementedError)$"
 _EMPTY_BODY = re.compile(
     r"^ *(pass|\.\.\.|raise NotImplementedError|# YOUR CODE HERE)$", re.MULTILINE
 )
+_TOO_PALE = ("type", "type.class", "type.builtin", "boolean", "constant.builtin")
+"""In Textual's light theme."""
 
 
 class CodeView(TextArea):
@@ -59,7 +62,10 @@ class CodeView(TextArea):
         theme = TextAreaTheme.get_builtin_theme(colours)
         if theme and not self.app.no_color:
             # Only the syntax colours are taken, so that the rest follows the stylesheet.
-            self.register_theme(TextAreaTheme(colours, syntax_styles=theme.syntax_styles))
+            styles = dict(theme.syntax_styles)
+            if not self.app.current_theme.dark:
+                styles |= dict.fromkeys(_TOO_PALE, Style(color="#0b6b5d"))
+            self.register_theme(TextAreaTheme(colours, syntax_styles=styles))
             self.theme = colours
 
 
@@ -84,6 +90,8 @@ class Editor(CodeView):
         super().__init__(text, id=id)
         self._sought: str | None = None
         """While this is not None, keys go to the search instead of the text."""
+        self.cursor_placed_for: object = None
+        """What `go_to_work` was last called for. It is forgotten when the text is replaced."""
 
     def status(self) -> str:
         """What the bottom border says outside a search."""
@@ -124,6 +132,8 @@ class Editor(CodeView):
             self._search(self._sought + one_line(event.text))
         if self._sought is not None or not event.text:
             event.prevent_default()
+        elif self._one_level != "\t":  # among spaces, a tab looks the same and is an error
+            event.text = re.sub(r"(?<![^\r\n])[ \t]+", _with_spaces, event.text)
 
     def on_blur(self) -> None:
         self._end_search()
@@ -182,7 +192,7 @@ class Editor(CodeView):
     def show(self, text: str) -> None:
         """Replace the text in a way that can be undone."""
         if text != self.text:
-            cursor = self.cursor_location
+            cursor, self.cursor_placed_for = self.cursor_location, None
             self.history.checkpoint()
             self.replace(text, (0, 0), self.document.end)
             self.history.checkpoint()
@@ -266,6 +276,10 @@ class Editor(CodeView):
             self._sought = None
             self.move_cursor(min(self.selection))  # so that the next key doesn't replace the match
             self.show_status()
+
+
+def _with_spaces(indent: re.Match[str]) -> str:
+    return indent[0].expandtabs(_INDENT)
 
 
 def _indent_of(line: str) -> str:

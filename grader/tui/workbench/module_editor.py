@@ -46,6 +46,9 @@ class ModuleEditor(Editor):
             self._ask_which_version()
         return not self.module.unsaved
 
+    def write_if_missing(self) -> None:
+        self._change("was not saved", self.module.write_if_missing)
+
     def save_unless_in_conflict(self) -> None:
         with suppress(ChangedOnDisk):
             self._change("was not saved", self.module.save)
@@ -59,6 +62,7 @@ class ModuleEditor(Editor):
         self._change("was not restored", partial(self.module.replace, content))
 
     def open_outside(self) -> None:
+        self.write_if_missing()
         with reporting(self.app, "Your editor can't be opened"):
             command = editor_command(self.module.path, self.cursor_location[0] + 1)
             try:
@@ -85,7 +89,10 @@ class ModuleEditor(Editor):
         self._keep_text()
         with reporting(self.app, f"{self.file} {failing}"):
             if names := [backup.as_posix() for backup in change() or ()]:
-                tell(self.app, f"The other version is kept as {listed(names)}: b lists it.")
+                tell(
+                    self.app,
+                    f"The old version is kept as {listed(names)}: b lists it.",
+                )
         self._show_module()
 
     def _keep_text(self) -> None:
@@ -112,6 +119,8 @@ class ModuleEditor(Editor):
         with suppress(OSError):  # saving will report it
             if module.in_conflict:
                 return "! also changed on disk: ctrl+s to choose"
+            if module.is_missing:
+                return "! not on disk: ctrl+s writes it"
         return "not saved: ctrl+s saves and checks" if module.unsaved else ""
 
     def _show_state(self) -> None:

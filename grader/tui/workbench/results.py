@@ -9,13 +9,17 @@ from grader.tui.failures import Failures
 from grader.workspace.checking import HIDDEN_CHECKS_REMAIN
 
 _MOST_PRINTED_LINES = 200
+_LONGEST_TITLE = 30
+"""That fits the pane at 80 columns."""
 
 
 def result_text(failures: Failures, ways_on: Content) -> Content:
     """`ways_on` names the keys that make sense now."""
     result = failures.result
     notes = [look.text(f"! {note}", look.WARN) for note in result.notes]
-    kit = look.text("" if result.max_score else HIDDEN_CHECKS_REMAIN, look.WARN)
+    kit = look.text(
+        "" if result.max_score or result.is_untried else HIDDEN_CHECKS_REMAIN, look.WARN
+    )
     if not failures.checks:
         why = result.checks[0].message.partition("\n")[0]
         if not why and result.is_untried:
@@ -45,4 +49,7 @@ def headline(result: ItemResult) -> Content:
         what, points = "examples", ""
     if result.status == "passed":
         return look.text(f"✓ All {what} pass{points}", f"bold {look.GOOD}")
-    return look.text(f"✗ {passing} of {len(result.checks)} {what} pass{points}", f"bold {look.BAD}")
+    title = f"✗ {passing} of {len(result.checks)} {what} pass{points}"
+    if len(title) > _LONGEST_TITLE:
+        title = title.replace(f" {what}", "")
+    return look.text(title, f"bold {look.BAD}")

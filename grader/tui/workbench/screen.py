@@ -39,6 +39,7 @@ _STILL_RUNNING = (
     "The check is still running. If your code is stuck in a loop, it will be stopped and you "
     "will be shown where. A save starts the check again."
 )
+_NOT_SAVED = "! Your latest changes are not saved, so not checked: press e, then ctrl+s."
 
 
 class Workbench(ExerciseScreen):
@@ -71,14 +72,13 @@ class Workbench(ExerciseScreen):
 
     def __init__(self, study: Study, exercise: Exercise, related: Sequence[Place]) -> None:
         super().__init__(study, exercise, related)
-        self._asked_for_solution = False
+        self._asked_for_solution = self._says_unsaved = False
         opened = study.progress.now.hints.get(exercise.id, 0)
         self._lesson = LessonPane(study.course.lesson(exercise.id), opened, related)
         self._editor = ModuleEditor(study.module(exercise.id))
         self._results = TextPane("results")
         self._printed = TextPane("printed")
         self._solution = CodeView("", id="solution", read_only=True)
-        self._cursor_placed_for: object = self
 
     def body(self) -> ComposeResult:
         self._solution.border_title = "Reference solution"
@@ -117,7 +117,7 @@ class Workbench(ExerciseScreen):
         if self.focused is not self._editor:
             self.remove_class("-editing")
         is_current = self.exercise.id not in self.study.checking
-        if is_current and self._result and self._result.status != "failed":
+        if self._says_unsaved or (is_current and self._result and self._result.status != "failed"):
             self.show_results()  # the keys that it names depend on the focus
         elif is_current:
             self._show_position()
@@ -125,6 +125,8 @@ class Workbench(ExerciseScreen):
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
         if event.widget is self._editor:
             self._editor.save_unless_in_conflict()
+            if self._editor.module.unsaved:
+                self.show_results()
 
     def on_checker_event(self, event: Event) -> None:
         match event:
@@ -146,7 +148,8 @@ class Workbench(ExerciseScreen):
             "stop_editing": editing,
             "help": editing,
             "back": not editing,
-            "hint": not self._passed,
+            "hint": not self._passed
+            and (self._lesson.has_hints or self.study.course.has_solutions),
             "inspect": bool(self.failures and self.failures.checks) and not editing,
             "solution": self._can_compare,
         }.get(action, super().check_action(action, parameters))
@@ -159,11 +162,12 @@ class Workbench(ExerciseScreen):
 
     def action_save(self) -> None:
         if self._editor.save():
+            self._editor.write_if_missing()
             self.action_recheck()
 
     def action_stop_editing(self) -> None:
-        self.set_focus(self._solution if self.has_class("-comparing") else self._lesson)
-        self.remove_class("-editing")
+        self._leave_editor()
+        self._editor.save()
 
     async def action_help(self) -> None:
         """In the editor, where `?` would be typed, the footer offers F1."""
@@ -192,7 +196,7 @@ class Workbench(ExerciseScreen):
             self.minimize()
             self.toggle_class("-comparing")
             self.call_after_refresh(self._compare, printable(source))
-            self.action_stop_editing()
+            self._leave_editor()
 
     def action_early_solution(self) -> None:
         if self.study.course.has_solutions and (left := self._lesson.hints_left):
@@ -258,6 +262,10 @@ class Workbench(ExerciseScreen):
     def _can_compare(self) -> bool:
         return (self._passed or self._asked_for_solution) and self.study.course.has_solutions
 
+    def _leave_editor(self) -> None:
+        self.set_focus(self._solution if self.has_class("-comparing") else self._lesson)
+        self.remove_class("-editing")
+
     def _offer_solution(self) -> None:
         def show() -> None:
             self._asked_for_solution = True
@@ -265,11 +273,12 @@ class Workbench(ExerciseScreen):
             self.action_solution()
             self.refresh_bindings()
 
+        no_hints = "There are no more hints" if self._lesson.has_hints else "This has no hints"
         if not self.study.course.has_solutions:
-            tell(self.app, "There are no more hints, and a learner's kit holds no solutions.")
+            tell(self.app, f"{no_hints}, and a learner's kit holds no solutions.")
             return
         question = (
-            "There are no more hints. You can read the reference solution beside your code. It "
+            f"{no_hints}. You can read the reference solution beside your code. It "
             "costs no marks, but you will remember more if you then close it and write your own."
         )
         self.app.push_screen(Choice("Show the solution?", question, {"y": ("Show it", show)}))
@@ -283,10 +292,10 @@ class Workbench(ExerciseScreen):
     def _place_cursor(self) -> None:
         """Go to what needs work, unless the cursor has been there since the last result."""
         line = self.failures.line_in(self._editor.file) if self.failures else None
-        if (self._result, line) != self._cursor_placed_for:
+        if (self._result, line) != self._editor.cursor_placed_for:
             is_stub = self._result is not None and self._result.status == "not_started"
             self._editor.go_to_work(line, is_stub=is_stub)
-        self._cursor_placed_for = self._result, line
+        self._editor.cursor_placed_for = self._result, line
 
     def _show_marks_early(self) -> bool:
         if marks := self.study.advising.get(self.exercise.id):
@@ -308,6 +317,9 @@ class Workbench(ExerciseScreen):
             shown = look.paragraphs(shown, look.key_hint("r", "tries again"))
         else:
             shown = look.text("Checking…", look.MUTED)
+        self._says_unsaved = self._editor.module.unsaved and not self.is_typing
+        if self._says_unsaved:  # a narrow screen hides the editor, which says so too
+            shown = look.paragraphs(look.text(_NOT_SAVED, look.WARN), shown)
         self._results.show(shown, headline(result) if result else "Results")
         self._show_position()
         title, printed = failures.printed() if failures else ("", "")
