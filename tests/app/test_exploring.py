@@ -64,12 +64,14 @@ def marked(expected, got, width=80):
         ("one\ntwo\nthree\n", "one\ntwo \nthree\n", ["␣"]),
         ([np.ones((1, 1)), None], [np.ones((1, 1)), None], []),
         ([[1], [2, 3]], [[1], [2, 4]], ["3", "4"]),
+        ("la " * 30 + "do", "la " * 30 + "re", ["do", "re"]),
         (43, None, ["43", "None"]),
         (np.array([np.inf, 1]), np.array([np.inf, np.nan]), ["1", "nan"]),
     ],
 )
 def test_only_what_differs_is_marked(expected, got, marks):
     text, found = marked(expected, got)
+    assert "('" not in text
     assert found == marks and ("≠" in text) == bool(marks)
 
 

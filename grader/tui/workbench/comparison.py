@@ -59,6 +59,8 @@ def side_by_side(expected: Any, got: Any, width: int) -> Content:
 
 def whole(value: Any) -> str:
     """As Python prints it, but a learner's object by its name, since its process has ended."""
+    if type(value) is str:  # pprint would cut it into quoted pieces
+        return repr(value)
     if not remote_of(value):
         with suppress(Failure, ValueError), np.printoptions(precision=6, threshold=400):
             return pprint.pformat(value, width=76, compact=True, sort_dicts=False, depth=_DEEPEST)
