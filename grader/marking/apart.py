@@ -32,6 +32,7 @@ def run_collected(suite: Suite, session: Session, seed: int, check: Check) -> No
     """A suite that asks for `learner` is imported and collected once, for all submissions."""
     subject, item = _subject(suite, session, seed, check), suite.items[check.address]
     seed_generators(subject.seed)
+    session.allow(check.seconds)
     if check.arguments is None:
         suite.driver.run(item)
     else:
@@ -68,6 +69,7 @@ class OrdinaryRunner:
             raise self._problem
         if not self._is_imported or (session.loads and not session.is_connected):
             self._import()
+        session.allow(check.seconds)
         try:
             if not self._items:
                 _run_quickly(self._tests[check.address.module], check, subject)

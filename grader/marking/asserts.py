@@ -93,6 +93,9 @@ class KeepOperands(ast.NodeTransformer):
 
     def visit_Assert(self, node: ast.Assert) -> Any:
         test, relation = node.test, "True"
+        if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):  # to tell which failed
+            parts = (ast.copy_location(ast.Assert(part, node.msg), node) for part in test.values)
+            return [statement for part in parts for statement in self.visit_Assert(part)]
         match test:
             case ast.Compare(ops=[operator]):
                 operands = [test.left, test.comparators[0]]
@@ -155,7 +158,8 @@ def explain_assertion(error: BaseException, transcript: Transcript) -> Failure:
         return Failure(f"It raised the right kind of exception, but the wrong message: {message}")
     elif unraised := re.match(r"DID NOT RAISE .*?(\w+)\W*$|(\w+) not raised", said):
         name = unraised[1] or unraised[2]
-        return Failure(f"{_gave(result)}, but should have raised {name}.", symptom=symptom)
+        gave = "It raised nothing" if remote_of(result) else _gave(result)
+        return Failure(f"{gave}, but should have raised {name}.", symptom=symptom)
     else:
         failure = _beside_reference(call) or Failure(f"{_gave(result)}.")
         if not (type(error) is AssertionError or type(error).__name__ == "Failed"):
@@ -340,5 +344,5 @@ def steady_expectation(call: Call) -> tuple[Any] | None:
     try:
         expected = call.expected()
         return None if difference(call.expected(), expected) else (expected,)
-    except Exception:
+    except (Exception, SystemExit):
         return None

@@ -159,7 +159,8 @@ def running(
         if suite.is_ordinary:
             stack.enter_context(reading_at_hand(suite.data_at_hand))
             stack.enter_context(intercepting(session, suite.exercises, str(suite.course.suites)))
-            surroundings = Surroundings(shares_generators="seed" in suite.text)
+            shares = any(word in suite.text for word in ("seed", "getstate", "get_state"))
+            surroundings = Surroundings(shares_generators=shares)
             records = session.transcript, session.record, reference
             session.ordinary = Ordinary(suites, here, surroundings, *records, shielded)
             run: Callable[[Check], None] = OrdinaryRunner(suite, session, seed, stack).run

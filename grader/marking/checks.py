@@ -11,7 +11,7 @@ import unittest
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -37,6 +37,7 @@ from grader.sandbox.source import module_name
 from grader.suite import plugin
 
 CURRENT_FOLDER = "cwd"
+NO_CASES = "its list of cases is empty"
 _TEST_FILE = re.compile(r"test[\w-]*|[\w-]*_tests?", re.IGNORECASE)
 _READS_FILES = re.compile(r"\b(open|Path|tmp_path\w*|tmpdir|tempfile|os|read_\w+|load\w*)\b")
 _LEFT_OUT = "mend that, or list it under `skip` in course.toml"
@@ -52,6 +53,8 @@ class Check:
     address: Address = Address("", (), "", 0)  # noqa: RUF009 (immutable)
     arguments: tuple[str, ...] | None = None
     """Its fixtures, if all are our own. pytest's machinery is slower than many a check."""
+    seconds: float = 0.0
+    """What its `timeout` mark allows."""
 
 
 class Suite:
@@ -74,12 +77,14 @@ class Suite:
         self.path = Path(self.files[self.tests[0]].path)
         self.importer = Importer(self.files, asserts.KeepOperands().visit, asserts.NAMES)
         self.exercises = {
-            **{name: id for id in course.exercises for name in (id, f"exercises.{id}")},
+            **{name: id for id in course.exercises for name in _spellings(id)},
             **course.aliases(exercise),
             self.exercise.module: exercise,
         }
         self.finder = Finder(self.importer, self.exercises, load_reference)
         self.items: dict[Address, Any] = {}
+        self.stated_points = 0.0
+        """The sum of its tests' `@weight`s."""
         with self.finder.installed(), driver.scratch_fixtures(), reading_at_hand(self.data_at_hand):
             self.checks = self._read_checks()
         # A suite that has never heard of the `learner` fixture has its own way to the code.
@@ -199,7 +204,17 @@ class Suite:
         wanted = [address for address in self.items if ids[address] not in self.exercise.skip]
         if not wanted:
             raise CourseError(f"{self.path} has no checks: add a test_ function")
-        return [_check(ids[address], address, self.items[address]) for address in wanted]
+        checks = [_check(ids[address], address, self.items[address]) for address in wanted]
+        # As on Gradescope, once any test has a `@weight`, those without earn nothing.
+        weights = [getattr(self.items[address].function, "__weight__", 0) for address in wanted]
+        if not all(
+            isinstance(weight, int | float) and 0 <= weight < math.inf for weight in weights
+        ):
+            raise CourseError(f"{self.path}: weight: give a number that is 0 or more")
+        self.stated_points = sum(weights)
+        if self.stated_points:
+            return [replace(c, weight=weight) for c, weight in zip(checks, weights, strict=True)]
+        return checks
 
     def _uncollected(self, warned: list[warnings.WarningMessage]) -> Iterator[tuple[str, str]]:
         for warning in warned:
@@ -248,6 +263,10 @@ class LeftOut(CourseError):
         )
 
 
+def _spellings(id: str) -> tuple[str, ...]:
+    return id, f"exercises.{id}", id.replace("_", "-")
+
+
 def _distinct_ids(items: dict[Address, Any]) -> dict[Address, str]:
     """A test's name, with its class and then its module where names would collide."""
     ids = {address: item.name.removeprefix("test_") for address, item in items.items()}
@@ -259,16 +278,19 @@ def _distinct_ids(items: dict[Address, Any]) -> dict[Address, str]:
 
 def _why_not_run(item: Any) -> str | None:
     for mark in item.iter_markers():
+        if "empty parameter set" in str(mark.kwargs.get("reason")):
+            return NO_CASES
         is_off = mark.name == "skipif" and all(condition is False for condition in mark.args)
         if mark.name in ("skip", "skipif", "xfail") and not (is_off and mark.args):
             return f"a check can't be marked {mark.name}"
     for flag, word in (("__unittest_skip__", "skip"), ("__unittest_expecting_failure__", "xfail")):
         if getattr(item.function, flag, False) or getattr(item.cls, flag, False):
             return f"a check can't be marked {word}"
-    is_async = inspect.iscoroutinefunction(item.function) or inspect.isasyncgenfunction(
-        item.function
+    is_awaited = isinstance(item.instance, unittest.IsolatedAsyncioTestCase) or not isinstance(
+        item.instance, unittest.TestCase
     )
-    if is_async and not isinstance(item.instance, unittest.IsolatedAsyncioTestCase):
+    is_async = inspect.iscoroutinefunction(item.function)
+    if inspect.isasyncgenfunction(item.function) or (is_async and not is_awaited):
         return "nothing would await this test"
     return None
 
@@ -282,13 +304,16 @@ def _check(id: str, address: Address, item: Any) -> Check:
     title = (inspect.cleandoc(item.function.__doc__ or "") or name).partition("\n")[0]
     case = item.name.removeprefix(address.function)
     title = f"{title.removesuffix('.')} {case}".strip()
-    return Check(
-        id, title, weight, item.name, address, arguments_of(item) if _is_quick(item) else None
-    )
+    arguments = arguments_of(item) if _is_quick(item) else None
+    timeout = item.get_closest_marker("timeout")
+    seconds = timeout and next(iter(timeout.args), timeout.kwargs.get("timeout"))
+    return Check(id, title, weight, item.name, address, arguments, float(seconds or 0))
 
 
 def _is_quick(item: Any) -> bool:
-    if item.cls and not _is_plain_case(item.cls):
+    if (item.cls and not _is_plain_case(item.cls)) or inspect.iscoroutinefunction(item.function):
+        return False
+    if item.get_closest_marker("filterwarnings"):
         return False
     ours = (*plugin.QUICK_FIXTURES, "grader_subject")
     return not hasattr(item, "callspec") and all(

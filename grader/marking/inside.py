@@ -4,6 +4,7 @@ import builtins
 import re
 import secrets
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from grader.marking.checks import Check, Suite
@@ -33,6 +34,7 @@ class InsideRunner:
                 session.request("collect", exercise.id, exercise.module, *self._files(), *names)
                 self._loads = session.loads
             seed = derived_seed(self._seed, "inputs", suite.exercise.id, check.name)
+            session.allow(check.seconds)
             verdict = session.request("test", (*check.address,), seed, token)
         except BaseException as error:
             if not (failure := failure_of(error)):
@@ -54,7 +56,7 @@ class InsideRunner:
         return (*modules,), (*unsent,)
 
     def _filtered(self, failure: Failure) -> Failure:
-        """Only what we can check: a line of the learner's own, and a built-in exception's name."""
+        """Only what we can check: a line of the learner's, and a class of theirs or Python's."""
         modules = self._session.program.modules.values()
         lines = {chunk.file: chunk.text.split("\n") for chunks in modules for chunk in chunks}
         frames = tuple(
@@ -64,7 +66,9 @@ class InsideRunner:
         )
         if not failure.raised:
             return replace(failure, frames=frames)
-        name = next((n for n in failure.raised.classes if _is_builtin_error(n)), "an exception")
+        own = set(re.findall(r"\bclass (\w+)", "\n".join(chain(*lines.values()))))
+        known = (n for n in failure.raised.classes if n in own or _is_builtin_error(n))
+        name = next(known, "an exception")
         if not frames:
             asserted = name in ("AssertionError", "BaseException")
             return Failure("The test's assertion failed." if asserted else f"The test met {name}.")
@@ -73,4 +77,4 @@ class InsideRunner:
 
 
 def _is_builtin_error(name: str) -> bool:
-    return bool(re.search("Error|Exception|Exit|Stop", name)) and hasattr(builtins, name)
+    return bool(re.search("Error|Exception|Exit|Stop|Warning", name)) and hasattr(builtins, name)

@@ -19,6 +19,7 @@ from typing import Any
 from grader.remote.failure import Failure
 from grader.remote.precedent import Precedent
 from grader.remote.session import Session
+from grader.sandbox.patching import patched
 
 _READING = [(builtins, "open"), (io, "open"), (os, "listdir"), (os, "scandir")]
 _CHANGING = [(os, name) for name in ("remove", "unlink", "rmdir", "rename", "replace")]
@@ -26,19 +27,6 @@ _CHANGING.append((shutil, "rmtree"))
 _GRADER = f"{Path(__file__).parents[1]}{os.sep}"
 _LIBRARIES = (Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib"))
 _SYSTEM = (*(f"{folder}{os.sep}" for folder in _LIBRARIES), "/usr/share/", "/sys/", "/dev/null")
-
-
-@contextmanager
-def patched(*changes: tuple[object, str, object]) -> Iterator[None]:
-    """Sets attributes for a while. pytest's own way takes longer than many an exercise's tests."""
-    kept = [(owner, name, getattr(owner, name)) for owner, name, _ in changes]
-    try:
-        for change in changes:
-            setattr(*change)
-        yield
-    finally:
-        for change in kept:
-            setattr(*change)
 
 
 @contextmanager
@@ -83,7 +71,7 @@ def _is_for_a_test(suites: str) -> bool:
         file = frame.f_code.co_filename
         if file.startswith(suites):
             return True
-        is_ours = file.startswith(_GRADER) and not file.endswith("intercepts.py")
+        is_ours = file.startswith(_GRADER) and not file.endswith(("intercepts.py", "commands.py"))
         if is_ours or file.startswith("<frozen importlib"):
             return False
         frame = frame.f_back

@@ -17,8 +17,8 @@ def service(request: Request, objects: Objects, rules: Rules) -> Callable[[], An
     match request.operation, request.args:
         case "call", (function, tuple(args), tuple(pairs)) if objects.is_ours(function):
             return lambda: function(*args, **dict(pairs))
-        case "input", (str(prompt),) if is_plain:
-            return lambda: builtins.input(prompt) if prompt else builtins.input()
+        case "input", (() | (str(),)) as prompt if is_plain:
+            return lambda: builtins.input(*prompt)
         case "readline", () if is_plain:
             return lambda: sys.stdin.readline()
         case "print", (tuple(args), tuple(pairs)) if is_plain:  # where a test has patched it

@@ -44,7 +44,8 @@ def _show_container(value: Any, depth: int) -> str:
     kind, first = type(value), list(islice(value, _MOST_ENTRIES))
     parts = [show(item, depth + 1) for item in first]
     if isinstance(value, dict):
-        parts = [f"{key}: {show(value[k], depth + 1)}" for key, k in zip(parts, first, strict=True)]
+        pairs = zip(parts, value.values(), strict=False)
+        parts = [f"{key}: {show(item, depth + 1)}" for key, item in pairs]
     elif isinstance(value, set | frozenset):
         parts.sort()
     elif fields := getattr(value, "_fields", None):

@@ -21,6 +21,8 @@ from grader.sandbox.values import checked
 from grader.sandbox.wire import SCALARS, value_type
 
 _DATA = (int, float, complex, str, bytes, list, tuple, dict, set, frozenset, np.ndarray)
+_KINDS_OF = {base: type(base.__name__, (base,), {}) for base in (int, float, str)}
+"""For a StrEnum's member where the solution gives a string: `join` and `json` take no stand-in."""
 
 
 class Objects:
@@ -39,14 +41,15 @@ class Objects:
         self._peer, self._classes = peer, classes
         self._packages, self._provided = {name.partition(".")[0] for name in packages}, provided
         self._stand_ins: dict[tuple[int, Rules], Any] = {}
-        self._errors: dict[int, tuple[BaseException, int]] = {}
+        self._copies: dict[int, tuple[object, int]] = {}
+        """Exceptions and kinds of scalar that were rebuilt here, and go back as the originals."""
         self._ours: dict[int, Any] = {}
         self._our_numbers: dict[int, int] = {}
 
     def forget(self) -> None:
         """All but the classes."""
         self._stand_ins = {k: v for k, v in self._stand_ins.items() if k[0] in self._classes}
-        self._errors.clear()
+        self._copies.clear()
 
     def is_ours(self, value: object) -> bool:
         """Whether it is one that the suite has passed."""
@@ -66,8 +69,8 @@ class Objects:
             if remote.peer is not self._peer:
                 raise Failure("The suite kept an object from another run: make it anew each time.")
             return remote.reference
-        if id(value) in self._errors:
-            return "object", self._errors[id(value)][1]
+        if id(value) in self._copies:
+            return "object", self._copies[id(value)][1]
         if name := self._importable_name(value):
             return "name", *name
         number = self._our_numbers.setdefault(id(value), len(self._ours))
@@ -97,6 +100,11 @@ class Objects:
         if what == "error":
             return self._error(number, checked(kind, lambda _: kind.is_exception), *details)
         self.arrivals += 1
+        base = type(details[0]) if details and self.rules is Rules.DATA else None
+        is_scalar = base in _KINDS_OF and base in map(self._local, kind.bases)
+        if base and is_scalar and (number, self.rules) not in self._stand_ins:
+            copy = self._stand_ins[number, self.rules] = _KINDS_OF[base](details[0])
+            self._copies[id(copy)] = copy, number
         if (number, self.rules) not in self._stand_ins:
             local = next(filter(None, map(self._local, (kind, *kind.bases))), None)
             if self.rules is Rules.STRICT and local and not issubclass(local, _DATA):
@@ -104,8 +112,8 @@ class Objects:
             remote = Remote(self._peer, ("object", number), kind, self.rules, local)
             self._stand_ins[number, self.rules] = self.stand_in(remote)
         found = self._stand_ins[number, self.rules]
-        if details:
-            found._remote_.hash = checked(details[0], lambda hashed: type(hashed) is int)
+        if details and remote_of(found):
+            found._remote_.hash = hash(checked(details[0], lambda key: not remote_of(key)))
         return found
 
     def provided_class(self, kind: RemoteClass) -> type | None:
@@ -149,7 +157,7 @@ class Objects:
             if remote_of(type(error)):
                 vars(error)["_message_"] = message
             self._stand_ins[number, Rules.PLAIN] = error
-            self._errors[id(error)] = error, number
+            self._copies[id(error)] = error, number
         return self._stand_ins[number, Rules.PLAIN]
 
     def _importable_name(self, value: Any) -> tuple[str, str] | None:

@@ -20,6 +20,8 @@ class Precedent:
     gave_none: set[Site] = field(default_factory=set)
     opened: set[str] = field(default_factory=set)
     """The paths outside the working folder that the tests used."""
+    evaluations: int = 0
+    """Of the tests' own functions. One on an array counts for each entry, as a loop would."""
 
     def wants_data(self, site: Site) -> bool:
         return site in self.gave_data and site not in self.gave_objects

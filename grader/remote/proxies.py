@@ -6,8 +6,9 @@ reference gives data is asked nothing at all: its data answers for it.
 """
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 from grader.remote.calls import Call
@@ -35,6 +36,7 @@ from grader.sandbox.protocol import OPERATORS, REFLECTED
 NEEDS_INSIDE = "which works only in the learner's process: set `inside = true` for this exercise"
 _ON_EVERY_OBJECT = ("__bool__", "__repr__", "__str__", "__format__", "__dir__", "__copy__")
 _DATA = ("int", "float", "complex", "str", "bytes", "list", "tuple", "ndarray")
+_BATCH = 1000
 _NOT_FORWARDED = ("__getattr__", "__setattr__", "__delattr__", "__hash__", "__eq__", "__ne__")
 
 
@@ -66,12 +68,7 @@ class Proxy(RemoteValue):
 
     def __hash__(self) -> int:
         remote = self._remote_
-        if remote.hash is not None:
-            return remote.hash
-        is_data = remote.local_class and issubclass(remote.local_class, int | float | str | tuple)
-        with suppress(ConnectionError):  # not while a message is being read
-            return hash(as_data(self)) if is_data else hash(remote.reference)
-        return hash(remote.reference)
+        return hash(remote.reference) if remote.hash is None else remote.hash
 
     def __deepcopy__(self, memo: object) -> Any:
         return operate(self, "__deepcopy__")
@@ -106,6 +103,8 @@ def _special_method(name: str) -> Callable[..., Any]:
     def method(self: Proxy, *others: Any) -> Any:
         if name in ("__enter__", "__exit__"):  # a traceback is of no use over there
             return attribute(self, name)(*others[:2], *[None] * (len(others) == 3))
+        if name == "__iter__" and self._remote_.rules is Rules.DATA:
+            return _in_batches(operate(self, name))
         is_question = name in QUESTIONS or name.replace("__i", "__") in QUESTIONS
         if not (is_question and self._remote_.rules is Rules.DATA):
             return operate(self, name, *others)
@@ -114,6 +113,13 @@ def _special_method(name: str) -> Callable[..., Any]:
         return on_data(name)(self, *others)
 
     return method
+
+
+def _in_batches(items: Any) -> Iterator[Any]:
+    """A generator may stand where the reference gives a list, however long that is."""
+    yield from map(next, repeat(items, _BATCH))
+    while batch := operate(items, "take", _BATCH):
+        yield from batch
 
 
 def _torch_function(cls: type, function: Any, types: Any, args: Any = (), kwargs: Any = ()) -> Any:

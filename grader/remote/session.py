@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
+import numpy as np
+
 from grader.remote import errors
 from grader.remote.callbacks import service
 from grader.remote.calls import MAX_NOTES, Transcript
@@ -92,10 +94,15 @@ class Session:
 
     def begin_check(self) -> None:
         self.lost_by = None
+        self.allow(0.0)
         self.transcript.begin_check()
         self._copies.clear()
         if self.sandbox.connection:
             self.sandbox.connection.begin_check()
+
+    def allow(self, seconds: float) -> None:
+        """For the rest of this check, or 0 for the usual limits alone."""
+        self._meter.allow(seconds)
 
     def disconnect(self) -> None:
         """Its stand-ins stop working, though the process may go on to serve another session."""
@@ -166,6 +173,9 @@ class Session:
             self._lose_process(stop)
         except OSError as error:
             raise Interference(f"{type(error).__name__}: {error}") from error
+        except Exception:  # a test's alarm, after which the reply would pass for the next one's
+            self.sandbox.end_process()
+            raise
         return self._finish(reply, rules)
 
     def stand_in(self, remote: Remote) -> Any:
@@ -262,6 +272,11 @@ class Session:
             case [("printed", tuple(printed))] if {*map(type, printed)} <= {Printed}:
                 self._keep_printed(printed, rules)
         action = service(request, self._objects, rules)
+        if self.program.is_ours and request.operation == "call":
+            sizes = (
+                len(each) for each in request.args[1] if type(each) is np.ndarray and each.ndim == 1
+            )
+            self.record.evaluations += max(sizes, default=1)
         self._nesting += 1
         try:
             reply = Reply(action())
@@ -332,7 +347,7 @@ class Session:
             self._meter.forgive_call()
             raise Rerun from None
         self.lost_by = Failure(f"Your code {stop}.", frames=frames, stopped=True)
-        self._overruns += isinstance(stop, Overrun)
+        self._overruns += isinstance(stop, Overrun) and not self._meter.is_past_allowance
         if self._overruns >= MAX_OVERRUNS:
             self._dead_end = Failure("Not run: your code had overrun a limit twice.", stopped=True)
         raise self.lost_by from None

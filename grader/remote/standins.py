@@ -24,7 +24,7 @@ QUESTIONS = {
 }
 """The operators that hand an object a value, which it could answer so as to pass any check."""
 _PROBES = ("_pytest", "_ipython", "_repr_", "__array", "__cuda", "__pandas", "__test__")
-_UNSHOWN = {"__setattr__", "__delattr__", "__bool__", "__dir__", "parameters"}
+_UNSHOWN = {"__setattr__", "__delattr__", "__bool__", "__dir__", "parameters", "take"}
 _NEED_DATA = {"__str__", "__repr__", "__format__", "__len__", "__int__", "__float__", "__index__"}
 """Python takes no stand-in from these."""
 _USED_UP = ("Generator", "StringIO", "BytesIO")

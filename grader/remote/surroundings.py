@@ -25,14 +25,19 @@ class Surroundings:
         """For another process, or another load."""
         self._told = {}
 
+    def variables(self) -> tuple[tuple[str, str], ...]:
+        """Those of the environment that the tests have set."""
+        self._seen_environ = dict(_raw_environ())
+        self._changed_variables = tuple(
+            (os.fsdecode(name), os.fsdecode(value))
+            for name, value in self._seen_environ.items()
+            if value != self._environ.get(name)
+        )
+        return self._changed_variables
+
     def news(self) -> tuple[tuple[str, Any], ...]:
         if _raw_environ() != self._seen_environ:
-            self._seen_environ = dict(_raw_environ())
-            self._changed_variables = tuple(
-                (os.fsdecode(name), os.fsdecode(value))
-                for name, value in self._seen_environ.items()
-                if value != self._environ.get(name)
-            )
+            self.variables()
         now = {
             "argv": tuple(map(str, sys.argv)),
             "cwd": os.getcwd(),  # noqa: PTH109

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
-from grader.sandbox.source import Chunk, Modules, packages_of
+from grader.sandbox.source import Chunk, Modules, aliases_in, packages_of
 
 PACKAGE = "exercises"
 Place = tuple[str, int, int]
@@ -36,10 +36,16 @@ class Loader:
         self.loaded: dict[str, ModuleType] = {}
         self.skipped: list[BaseException] = []
         """What each top-level statement or notebook cell that failed raised."""
+        self.has_skipped = False
+        """Whether any has, also once `skipped` has been emptied."""
         self.avoid: Collection[Place] = ()
         self.announce: Callable[[Place | None], None] = lambda place: None
         """Told which statement runs, so that one which kills the process can be avoided next."""
         self.replacements: Mapping[str, Mapping[str, object]] = {}
+        self.has_plain_names = False
+        """Whether each module's `__name__` is the one that tests import, without the prefix."""
+        self.aliases = aliases_in(sources)
+        self._known_as = {id: name for name, id in self.aliases.items()}
         self.builtins = vars(builtins) | {
             "__import__": self._import,
             "input": no_input,
@@ -55,18 +61,33 @@ class Loader:
     def load(self, name: str) -> ModuleType:
         parent, _, last = name.rpartition(".")
         package = self.load(parent) if parent else self._root
+        # As in Python, a package's __init__.py starts before any module in it.
+        if (home := self._known_as.get(name, "").rpartition(".")[0]) in self.sources:
+            self.load(home)
         if name in self.loaded:
             return self.loaded[name]
-        parsed = list(self._parse(self.sources.get(name, ())))
-        module = self.loaded[name] = self._new_module(name)
-        namespace = vars(module)
+        if name in self.aliases:
+            module = self.loaded[name] = self._import_own(self.aliases[name])
+            sys.modules[self._full_name(name)] = module
+        else:
+            parsed = list(self._parse(self.sources.get(name, ())))
+            module = self.loaded[name] = self._new_module(name)
+            self._fill(name, parsed, vars(module))
+        vars(package)[last] = module
+        return module
+
+    def run_again(self, name: str, namespace: dict[str, Any]) -> None:
+        """As `load` does, a statement at a time."""
+        self._fill(name, list(self._parse(self.sources[name])), namespace)
+
+    def _fill(
+        self, name: str, parsed: list[tuple[Chunk, ast.Module]], namespace: dict[str, Any]
+    ) -> None:
         for chunk, tree in parsed:
             earlier = dict(namespace) if chunk.fills_gaps else {}
             self._run(chunk.file, tree, namespace)
             namespace.update(earlier)
         namespace.update(self.replacements.get(name, {}))
-        vars(package)[last] = module
-        return module
 
     def run_whole(self, name: str, namespace: dict[str, Any]) -> None:
         """Run a module as Python would: its first error ends it."""
@@ -81,6 +102,11 @@ class Loader:
     def is_own(self, name: str) -> bool:
         # A learner's numpy.py or random.py never takes the place of the real one.
         return self._has(name) and not self._is_allowed(name.partition(".")[0])
+
+    def beside(self, name: str) -> str:
+        """What `.name` is to an exercise, which is loaded apart from the package it belongs in."""
+        homes = ["", *(f"{alias.rpartition('.')[0]}." for alias in self.aliases)]
+        return next((home + name for home in homes if self._has(home + name)), name)
 
     def _has(self, name: str) -> bool:
         return name in self.sources or name in self._packages
@@ -103,12 +129,14 @@ class Loader:
         module = ModuleType(self._full_name(name))
         sys.modules[module.__name__] = module  # dataclasses look their module up there
         vars(module).update(self._attributes(name))
+        if self.has_plain_names and self.is_own(plain := self._known_as.get(name, name)):
+            module.__name__, sys.modules[plain] = plain, module
         if not name or name in self._packages:
             vars(module).update(__path__=[], __getattr__=lambda part: self._submodule(name, part))
         return module
 
     def _submodule(self, package: str, part: str) -> ModuleType:
-        name = f"{package}.{part}".lstrip(".")
+        name = f"{package}.{part}" if package else self.beside(part)
         if not self._has(name):
             raise AttributeError(f"your files have no {name.replace('.', '/')}.py")
         return self.load(name)
@@ -147,6 +175,7 @@ class Loader:
                 raise
             except BaseException as error:
                 self.skipped.append(error)
+                self.has_skipped = True
             if risky:
                 self._now_running(outer)
 

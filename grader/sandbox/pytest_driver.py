@@ -4,20 +4,25 @@ The trusted side uses it for tests that run apart, and a learner's process for t
 """
 
 import ast
+import importlib
+import inspect
 import logging
 import os
 import sys
 import unittest
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 import pytest
-from _pytest.config import get_config
+from _pytest.config import get_config, parse_warning_filter
+from _pytest.config.argparsing import Parser
 from _pytest.fixtures import FixtureFunctionDefinition
 from _pytest.logging import LogCaptureHandler, caplog_handler_key, caplog_records_key
 
@@ -105,11 +110,13 @@ class Driver:
     def collect(self, module: ModuleType, conftests: Iterable[ModuleType]) -> dict[Address, Any]:
         """The module's tests, in order. Raises what stops pytest from collecting them."""
         for conftest in conftests:
+            if add_options := vars(conftest).get("pytest_addoption"):
+                add_options(Parser(processopt=self._use_default, _ispytest=True))
             for name, value in vars(conftest).items():
                 if type(value) is FixtureFunctionDefinition or name == "pytest_generate_tests":
                     vars(module).setdefault(name, value)
         node = pytest.Module.from_parent(self._session, path=Path(str(module.__file__)))
-        node.obj, self._problem = module, None
+        vars(node)["_getobj"], self._problem = lambda: module, None  # which reads `pytestmark`
         items: list[Any] = list(self._session.genitems(node))
         self._session.testsfailed = 0
         if self._problem:
@@ -127,6 +134,13 @@ class Driver:
             seen[function] += 1
         return found
 
+    def _use_default(self, option: Any) -> None:
+        names = option.dest, *option.names()
+        vars(self.config.option).update(dict.fromkeys(names, getattr(option, "default", None)))
+
+    def pytest_addoption(self, parser: Parser) -> None:
+        parser.addini("mock_use_standalone_module", "for `mocker`", default=False)
+
     @contextmanager
     def scratch_fixtures(self) -> Iterator[None]:
         """Afterwards, the fixtures that were collected meanwhile are torn down and forgotten."""
@@ -139,6 +153,8 @@ class Driver:
                 self.tear_down()
             finally:
                 vars(manager).update(before)
+                if runner := vars(self).pop("_runner", None):
+                    runner.close()
 
     def tear_down(self) -> None:
         self._session._setupstate.teardown_exact(None)
@@ -154,12 +170,44 @@ class Driver:
         state.teardown_exact(item.parent)
         try:
             state.setup(item)
-            if isinstance(item.instance, unittest.TestCase):
-                run_case(item.instance)
-            else:
-                item.runtest()
+            marks = [*item.iter_markers("filterwarnings")][::-1]
+            with warnings.catch_warnings() if marks else nullcontext():
+                for rule in (rule for mark in marks for rule in mark.args):
+                    warnings.filterwarnings(*parse_warning_filter(rule, escape=False))
+                self._call(item)
         finally:
             state.teardown_exact(item.parent)
+
+    def _call(self, item: Any) -> None:
+        if isinstance(item.instance, unittest.TestCase):
+            run_case(item.instance)
+        elif inspect.iscoroutinefunction(item.function):
+            self._await(item.obj(**{name: item.funcargs[name] for name in arguments_of(item)}))
+        else:
+            item.runtest()
+
+    @cached_property
+    def _runner(self) -> Any:
+        """One event loop for `async` tests and their fixtures, as pytest-asyncio gives."""
+        import asyncio
+
+        return asyncio.Runner()
+
+    def _await(self, awaitable: Any) -> Any:
+        return self._runner.get_loop().run_until_complete(awaitable)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> None:
+        function = fixturedef.func
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+
+            def awaited(**given: Any) -> Iterator[Any]:
+                made = function(**given)
+                yield self._await(anext(made) if inspect.isasyncgen(made) else made)
+                if inspect.isasyncgen(made):
+                    self._await(anext(made, None))
+
+            fixturedef.func = awaited
 
     def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:
         if call.excinfo and not self._problem:
@@ -188,6 +236,16 @@ class Driver:
         from _pytest.compat import legacy_path
 
         return legacy_path(tmp_path)
+
+    @pytest.fixture
+    def mocker(self) -> Iterator[Any]:
+        mocker = importlib.import_module("pytest_mock").MockerFixture(self.config)
+        yield mocker
+        mocker.stopall()
+
+    @pytest.fixture
+    def record_property(self) -> Callable[[str, object], None]:
+        return lambda name, value: None
 
     @pytest.fixture
     def subtests(self) -> "_Subtests":
@@ -274,6 +332,11 @@ class _Verdict(unittest.TestResult):
 def run_case(case: unittest.TestCase) -> None:
     """Raises the first thing that went wrong, after `tearDown` has run."""
     verdict = _Verdict()
+    notes = getattr(getattr(case, case._testMethodName), "__dict__", {})
+    notes.pop("__score__", None)
     case(verdict)
     if verdict.problem or not verdict.passed:
         raise verdict.problem or unittest.SkipTest("it did not run to its end")
+    # gradescope-utils' `partial_credit` tells of a failure by the score alone.
+    if "__score__" in notes and notes["__score__"] < notes["__weight__"]:
+        raise AssertionError(f"The test gives it {notes['__score__']} of {notes['__weight__']}.")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 _WORD = re.compile(r"\w+")
+_ALIAS = re.compile(r"from (\w+) import \*")
 
 
 class Chunk(NamedTuple):
@@ -32,6 +33,15 @@ def packages_of(modules: Iterable[str]) -> set[str]:
     """The names of all that these modules lie in."""
     dotted = (name for name in modules if "." in name)
     return {name.rsplit(".", n + 1)[0] for name in dotted for n in range(name.count("."))}
+
+
+def aliases_in(modules: Modules) -> dict[str, str]:
+    """The exercises' ids, by the other names under which a course has them imported."""
+    return {
+        name: found[1]
+        for name, chunks in modules.items()
+        if chunks and chunks[0].file == name and (found := _ALIAS.fullmatch(chunks[0].text))
+    }
 
 
 def within_reach(modules: Modules, *names: str) -> Modules:

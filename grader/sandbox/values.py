@@ -115,6 +115,12 @@ def _is_small_decimal(number: Decimal) -> bool:
     return size <= MAX_EXPONENT and not number.is_snan()
 
 
+def _is_small_pattern(text: object, flags: int) -> bool:
+    """A wide range of characters takes milliseconds to compile."""
+    is_short = isinstance(text, str) and len(text) <= 2000 and text.isascii()
+    return is_short and not (flags & re.DEBUG or re.search(r"\\[uUN]", str(text)))
+
+
 def _is_plain_zone(moment: datetime | time) -> bool:
     zone = moment.tzinfo
     return zone is None or type(zone) is timezone or bool(type(zone) is ZoneInfo and zone.key)
@@ -272,6 +278,15 @@ VALUE_TYPES = [
     ),
     ValueType("timezone", timezone, lambda zone: zone.__getinitargs__(), _zone),
     ValueType("ZoneInfo", ZoneInfo, lambda zone: exactly(zone.key, zone.key), ZoneInfo, (str,)),
+    ValueType(
+        "Pattern",
+        re.Pattern,
+        lambda found: exactly(
+            _is_small_pattern(found.pattern, found.flags), found.pattern, found.flags
+        ),
+        lambda *parts: re.compile(*checked(parts, lambda _: _is_small_pattern(*parts))),
+        (str, int),
+    ),
     ValueType("UUID", UUID, lambda uuid: [uuid.hex], UUID, (str,)),
     _path_type("Path", type(Path())),
     _path_type("PurePosixPath", PurePosixPath),

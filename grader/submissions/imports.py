@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
 from os.path import commonprefix
@@ -33,6 +33,9 @@ class Helpers:
         self._notebooks = {_parts(each.path)[-1]: each for each in contents.notebooks}
         self._packages = {"numpy", *(name.partition(".")[0] for name in course.manifest.packages)}
         self._modules = contents.modules
+        # A second copy of an exercise's module would have classes of its own.
+        names = Counter(each.module for each in course.exercises.values())
+        self._exercises = {*course.exercises, *(name for name in names if names[name] == 1)}
 
     @cached_property
     def _by_ending(self) -> dict[tuple[str, ...], list[Module]]:
@@ -70,7 +73,7 @@ class Helpers:
             for name in self._names_in(text, package):
                 top = name.partition(".")[0]
                 is_own = top not in sys.stdlib_module_names and top not in self._packages
-                if name in reached or name in self._course.exercises or not is_own:
+                if name in reached or name in self._exercises or not is_own:
                     continue
                 if module := self.found.get(name) or self._find(name, path):
                     reached[name] = self.found[name] = module

@@ -113,7 +113,8 @@ def as_failure(
         name, path = part(path[0]), path[1:]
     elif path and name == RESULT:
         name = "result"
-    name += "".join(f"[{show(key)}]" for key in path)
+    keys = "".join(f"[{show(key)}]" for key in path)
+    name += f", at {keys}," if keys and name.endswith(" it") else keys
     return Failure(f"{name} {found.text}", found.advice, symptom, values=values)
 
 

@@ -21,7 +21,12 @@ class Finished:
 
 
 def run_script(
-    session: Session, name: str, args: tuple[object, ...], stdin: bytes, cwd: str = ""
+    session: Session,
+    name: str,
+    args: tuple[object, ...],
+    stdin: bytes,
+    cwd: str = "",
+    environ: tuple[tuple[str, str], ...] = (),
 ) -> Finished:
     """An exception that the script doesn't catch ends it with exit code 1, as in Python."""
     session.connect()
@@ -31,8 +36,11 @@ def run_script(
     typed = f"with the input {show(stdin.decode(errors='replace'))}" if stdin else ""
     call = Call(Origin(shlex.join(["python", *argv])), (), {}, typed, is_read=True)
     transcript.last_call, call.script = call, (argv, stdin)
+    if session.ordinary:
+        environ = (*session.ordinary.surroundings.variables(), *environ)
     try:
-        code, ending = session.request("script", name, argv, stdin, str(Path(cwd).resolve()))
+        place = str(Path(cwd).resolve())
+        code, ending = session.request("script", name, argv, stdin, place, environ)
     except Exception as error:
         failure = failure_of(error)
         if failure is None:

@@ -138,6 +138,32 @@ SOURCE = {
         spec.loader.exec_module(work := importlib.util.module_from_spec(spec))
         def test_add(): assert work.add(1, 2) == 3
     """,
+    "chain/links/__init__.py": "from .chain import start\nfrom .link import Link\n",
+    "chain/links/link.py": "class Link:\n    def size(self):\n        return 1\n",
+    "chain/links/chain.py": "from .link import Link\ndef start():\n    return Link()\n",
+    "chain/test_link.py": "from links.link import Link\ndef test_it(): assert Link().size() == 1\n",
+    "chain/test_chain.py": "from links import start, Link\n"
+    "def test_it(): assert type(start()) is Link\n",
+    "cases/node.py": "class Node:\n    pass\n",
+    "cases/leaf.py": "from node import Node\ndef leaf():\n    return Node()\n",
+    "cases/test_leaf.py": "from leaf import leaf\nfrom node import Node\n"
+    "def test_it(): assert isinstance(leaf(), Node)\ntest_it.__weight__ = 3\n",
+    "cases/add-up.py": "print(sum(map(int, input().split())))\n",
+    "cases/sums/a.in": "1 2",
+    "cases/sums/a.out": "3\n",
+    "cases/test_add-up.py": """
+        import filecmp, glob, os, pytest
+        @pytest.mark.parametrize("case", glob.glob("sums/*.in"))
+        def test_it(case):
+            os.system(f"python add-up.py < {case} > got")
+            assert filecmp.cmp("got", case[:-2] + "out", shallow=False)
+    """,
+    "mocks/shown.py": "class Shown:\n    def __str__(self):\n        return 'it'\n",
+    "mocks/test_shown.py": "from shown import *\n"
+    "def test_own(): assert Shown.__str__ is not object.__str__\n",
+    "mocks/area.py": "def area(f, xs):\n    return f(xs).sum()\n",
+    "mocks/test_area.py": "import numpy\nfrom area import area\n"
+    "def test_it(): assert area(lambda x: x, numpy.ones(10**5)) == 10**5\n",
     "broken/wrong.py": "def one():\n    return 2\n",
     "broken/test_wrong.py": "from wrong import one\ndef test_one(): assert one() == 1\n",
     "broken/idle.py": "def one():\n    return 1\n",
@@ -175,12 +201,13 @@ def score(imported):
         yield mark
 
 
-def test_each_layout_gives_its_exercises_and_only_two_run_inside(imported):
+def test_each_layout_gives_its_exercises_and_few_run_inside(imported):
     course, told = imported
     assert {name: each.inside for name, each in course.exercises.items()} == {
         **dict.fromkeys(["bank", "half", "square", "shout", "facts", "asking", "calc"], False),
         **dict.fromkeys(["spied", "hw1_main", "hw1_scale", "hw2_main", "hw2_scale"], False),
-        **dict.fromkeys(["patient", "base"], True),
+        **dict.fromkeys(["chain", "link", "leaf", "add_up"], False),
+        **dict.fromkeys(["patient", "base", "shown", "area"], True),
     }
     assert "patches time.sleep" in told
     assert "subclass" in told
@@ -203,7 +230,10 @@ def test_the_tests_are_kept_byte_for_byte(imported):
 
 def test_learners_get_what_they_need_and_nothing_of_an_answer(imported):
     course = imported[0]
-    assert sorted(course.provided) == ["shapes/__init__.py", "units.py", "words.txt"]
+    assert sorted(course.provided) == [
+        *("links/__init__.py", "node.py", "shapes/__init__.py"),
+        *("sums/a.in", "units.py", "words.txt"),
+    ]
     public = b"\n".join(contents(course.root / "exercises").values()).decode()
     secrets = ["Counter", "TABLE", "trick", "_audit", "* RATE", "side * side", "4217", "QUIET"]
     assert [secret for secret in [*secrets, "// 2", "sorted", "upper"] if secret in public] == []
@@ -225,6 +255,8 @@ def test_lessons_have_hints_and_only_examples_that_pass(imported):
     ("name", "old", "new", "wanted"),
     [
         ("bank", "amount * RATE", "amount", 5),
+        ("add_up", "sum", "max", 0),
+        ("shown", "__str__", "text", 0),
         ("calc", "a + b", "a * b", 0),
         ("hw1_main", "sum(", "max(", 0),
         ("square", "side * side", "side + side", 0),
@@ -249,8 +281,12 @@ def test_the_course_is_proved_released_started_checked_and_marked(imported, tmp_
     work = {f"exercises/{name}.py": course.solution(name) for name in course.exercises}
     checked = grader("check", cwd=write_files(tmp_path / "ada", work))
     assert checked.returncode == 0, checked.stdout
-    _, report = run_report(tmp_path, "ada", "bo", "--course", course.root)
-    assert [each["score"] for each in report["submissions"]] == [10 * len(course.exercises), 0]
+    in_a_package = {f"links/{name}.py": course.solution(name) for name in ("chain", "link")}
+    in_a_package["links/chain.py"] = course.solution("chain").replace(".link", "links.link")
+    write_files(tmp_path / "cy", in_a_package)
+    _, report = run_report(tmp_path, "ada", "bo", "cy", "--course", course.root)
+    most = 10 * (len(course.exercises) - 1) + 3  # one has the points of its weights
+    assert [each["score"] for each in report["submissions"]] == [most, 0, 20]
 
 
 def test_an_exercism_exercise_brings_its_stub_text_and_hints(tmp_path):

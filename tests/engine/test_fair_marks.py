@@ -40,7 +40,7 @@ def test_a_testcase_counts_beside_a_function(course_of):
     [
         ("@unittest.skip('later')\ndef test_g(): pass", "g"),
         ("class T(unittest.TestCase):\n @unittest.expectedFailure\n def test_g(self): 1 / 0", "g"),
-        ("async def test_g(): assert False", "g"),
+        ("class T(unittest.TestCase):\n async def test_g(self): assert False", "g"),
         ("class TestG:\n def __init__(self): pass\n def test_g(self): assert False", "TestG"),
         ("def test_f(learner): learner.f()", "test_f@2"),
     ],

@@ -19,11 +19,11 @@ def first_line(path):
         return file.readline()
 
 def stamp():
-    logging.warning("stamping")
+    logging.getLogger(__name__).warning("stamping")
     return int(time.time())
 """
 SUITE = """
-import unittest
+import inspect, sys, unittest
 from unittest import mock
 import pytest
 from fakes import Square
@@ -44,7 +44,9 @@ def test_open():
 def test_time(now, monkeypatch, caplog):
     monkeypatch.setattr("time.time", lambda: now)
     assert stamp() == int(now)
-    assert caplog.messages == ["stamping"]
+    assert caplog.record_tuples == [("work", 30, "stamping")]
+    assert inspect.getsource(stamp).startswith("def stamp")
+    inspect.getmembers(sys.modules["grader"])  # as freezegun does with every module
 """
 FAKES = "from work import Shape\nclass Square(Shape):\n    def area(self): return 4"
 WRONG = """
@@ -70,6 +72,42 @@ def test_wrong_code_fails_just_its_test_and_sees_its_own_line(mark):
         "subclass": "exercises/work.py, line 6:  return 2 * self.size\n"
         "Your code raised AttributeError."
     }
+
+
+def test_an_exception_is_named_if_the_learners_own_text_defines_it(mark):
+    told = failed(mark("return 2 * self.area()", "raise Flat", "class Flat(Exception): pass"))
+    assert told["subclass"].endswith("Your code raised Flat.")
+
+
+def test_a_script_runs_anew_for_each_test_that_imports_it(course_of):
+    suite = """
+        import importlib, runpy, sys, unittest
+        from unittest import mock
+        class T(unittest.TestCase):
+            def check(self, n, start):
+                with mock.patch("random.random", return_value=n):
+                    self.assertEqual(start()["doubled"], 2 * n)
+            def test_1(self): self.check(1, lambda: vars(__import__("work")))
+            def test_2(self): self.check(2, lambda: vars(importlib.reload(sys.modules["work"])))
+            def test_3(self):
+                del sys.modules["work"]
+                self.check(3, lambda: vars(__import__("work")))
+            def test_4(self): self.check(4, lambda: runpy.run_module("work"))
+    """
+    mark = course_of(
+        "import random\ndoubled = 2 * random.random()\n", suite, exercise="inside = true"
+    )
+    trick = "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n"
+    assert mark().score == 10
+    assert list(failed(mark("2 *", "3 *", trick))) == ["1", "2", "3", "4"]
+
+
+@pytest.mark.parametrize("where", ["", "inside = true"])
+def test_a_module_of_a_package_finds_the_provided_one_beside_it(course_of, where):
+    files = {"exercises/app/__init__.py": "", "exercises/app/given.py": "N = 1"}
+    suite = "from app.work import N, given\ndef test_it(): assert N == given.N == 1"
+    solution = "from .given import N\nfrom . import given"
+    assert course_of(solution, suite, files, exercise=f'module = "app.work"\n{where}')().score == 10
 
 
 def test_a_test_that_hangs_costs_only_itself(mark):

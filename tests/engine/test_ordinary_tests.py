@@ -20,6 +20,9 @@ Pair = namedtuple("Pair", "low high")
 class Colour(enum.Enum):
     RED = 1
 
+class Side(enum.StrEnum):
+    UP = "up"
+
 class TooFull(ValueError):
     def __init__(self, size):
         super().__init__(f"no room for {size}")
@@ -116,11 +119,26 @@ def load(source):
 def roll():
     return random.random() + np.random.rand()
 
+def sides():
+    return {Side.UP: 1}
+
+def is_up(side):
+    return side == "up"
+
+def side():
+    return "up"
+
+def odds(n):
+    return list(range(1, n, 2))
+
+def pattern():
+    return r"\\d"
+
 def later():
     return RATE * 10
 '''
 SUITE = """
-import inspect, io, json, random, unittest
+import inspect, io, json, random, re, sys, unittest
 from pathlib import Path
 from unittest import mock
 import numpy as np
@@ -263,6 +281,17 @@ def test_seeds():
     random.seed(1), np.random.seed(2)
     assert (work.roll(), random.random()) == wanted
 
+def test_kinds_of_data():
+    assert work.sides() == {work.Side.UP: 1}
+    assert json.dumps(work.side()) == '"up"' and work.is_up(work.side())
+    assert sum(work.odds(250_000)) == 125_000**2
+    assert re.match(work.pattern(), "1")
+
+def test_old_fashioned_capture():
+    with mock.patch("builtins.input", lambda prompt: "Bo"):
+        sys.stdout = sys.__stdout__
+        work.greet()
+
 def test_patched_name(monkeypatch):
     monkeypatch.setattr(work, "RATE", 3)
     assert work.later() == 30
@@ -290,7 +319,16 @@ def mark(course_of):
 def test_right_code_passes_all_apart_and_again(mark):
     for _ in range(2):  # the first run has sorted a list of the suite's
         item = mark()
-        assert (failed(item), item.apart, len(item.checks)) == ({}, True, 24)
+        assert (failed(item), item.apart, len(item.checks)) == ({}, True, 26)
+
+
+def test_right_code_may_give_other_kinds_of_data_and_prints_nothing_here(mark, capfd):
+    others = """
+        side, is_up = lambda: Side.UP, lambda side: side is Side.UP
+        odds, pattern = lambda n: iter(range(1, n, 2)), lambda: __import__("re").compile("[0-9]")
+    """
+    assert (failed(mark(extra=others)), capfd.readouterr().out) == ({}, "")
+    assert "old_fashioned_capture" not in failed(mark('"Name? "', '""'))
 
 
 def test_each_verdict_on_wrong_code_is_plain_pytests(mark, tmp_path):
@@ -304,7 +342,7 @@ def test_each_verdict_on_wrong_code_is_plain_pytests(mark, tmp_path):
     theirs = sorted(line.rpartition("::test_")[2] for line in lines)
     ours = sorted(c.id.rpartition("Counted.")[2] for c in mark(SOLUTION, source).checks if c.passed)
     assert ours == theirs
-    assert 8 < len(ours) < 18
+    assert 8 < len(ours) < 20
 
 
 @pytest.mark.parametrize(
@@ -346,6 +384,9 @@ def test_each_verdict_on_wrong_code_is_plain_pytests(mark, tmp_path):
             "in_place",
             "order([3, 1, 2])\nafterwards, arg",
         ),
+        ("return list(rows)", "return rows", "identity", "[[1], [2]] should not be [[1], [2]]"),
+        ("Side.UP: 1", "Side.UP: 2", "kinds_of_data", "expected 1, got 2"),
+        ("sys.argv[1] +", "sys.argv[0] +", "argv", 'expected "a!", got "work.py!"'),
         ("raise TooFull(n)", "pass", "full", "should have raised TooFull"),
         ("def mean(", "def average(", "mean[numbers0-1.5]", "work.py does not define mean."),
         ("def bounds(", "def bound(", "values", "It defines bound: is that a misspelling?"),
@@ -559,3 +600,101 @@ def test_a_class_method_is_shown_with_its_class(course_of):
     solution = "class Jar:\n    @classmethod\n    def holds(cls, n):\n        return 2 * n"
     mark = course_of(solution, "from work import Jar\ndef test_it(): assert Jar.holds(4) == 8")
     assert "Jar.holds(4)" in failed(mark("2 *", "3 *"))["it"]
+
+
+@pytest.fixture(scope="module")
+def tooled(course_of):
+    solution = "import time, warnings\ndef f(n):\n    return n\n"
+    suite = """
+        import asyncio, unittest, pytest
+        from work import f
+        pytestmark = pytest.mark.filterwarnings("error")
+
+        @pytest.fixture
+        async def one(request):
+            yield await asyncio.sleep(0, request.config.getoption("--number"))
+
+        async def test_awaited(one):
+            assert f(one) == 1
+
+        @pytest.mark.timeout(0.3)
+        @pytest.mark.parametrize("n", [2, 3])
+        def test_quick(n):
+            assert f(n) == n
+
+        class T(unittest.TestCase):
+            def test_scored(self):
+                type(self).test_scored.__score__ = f(5)
+            test_scored.__weight__ = 5
+
+        test_awaited.__weight__ = test_quick.__weight__ = 1
+    """
+    conftest = "def pytest_addoption(parser): parser.addoption('--number', default=1)"
+    return course_of(solution, suite, {"solutions/suites/work/conftest.py": conftest})
+
+
+@pytest.mark.parametrize(
+    ("first", "lost"),
+    [
+        ("pass", []),
+        ("n += n == 1", ["awaited"]),
+        ("if n == 1: warnings.warn('old')", ["awaited"]),
+        ("time.sleep(4 * (n in (2, 3)))", ["quick[2]", "quick[3]"]),
+        ("n -= n == 5", ["scored"]),
+    ],
+)
+def test_the_usual_marks_plugins_and_weights_count(tooled, first, lost):
+    item = tooled("return", f"{first}\n    return")
+    assert list(failed(item)) == lost
+    assert [check.max_score for check in item.checks] == [1.25, 1.25, 1.25, 6.25]
+
+
+def test_a_call_that_a_tests_own_alarm_cuts_short_spoils_no_later_one(course_of):
+    suite = """
+        import signal
+        from work import f
+        def ring(*_): raise AssertionError("too slow")
+        def test_first():
+            earlier = signal.signal(signal.SIGALRM, ring)
+            signal.setitimer(signal.ITIMER_REAL, 0.5)
+            try:
+                assert f(1) == 1
+            finally:
+                signal.alarm(0), signal.signal(signal.SIGALRM, earlier)
+        def test_second(): assert f(2) == 2
+    """
+    mark = course_of("import time\ndef f(n): return n", suite)
+    assert list(failed(mark("return", "time.sleep(4 * (n == 1)); return"))) == ["first"]
+
+
+COMMANDS = """
+import os, subprocess, sys
+from subprocess import PIPE, Popen
+def test_popen():
+    with Popen(["python3", "-u", "work.py"], stdin=PIPE, stdout=PIPE, text=True) as process:
+        assert process.communicate("1 2") == ("3\\n", None)
+def test_shell():
+    open("in.txt", "w").write("4 4")
+    assert os.system("python work.py < in.txt > out.txt") == 0
+    assert open("out.txt").read() == subprocess.getoutput("echo 5 3 | python3 work.py") + "\\n"
+def test_environment():
+    done = subprocess.run([sys.executable, "-m", "work"], input=b"1", stdout=PIPE, env={"U": "m"})
+    assert done.stdout == b"1m\\n"
+def test_crash():
+    done = subprocess.run([sys.executable, "work.py"], input=b"x", capture_output=True)
+    assert done.returncode == 1 and b"ValueError" in done.stderr
+"""
+
+
+@pytest.mark.parametrize("where", ["", "inside = true"])
+def test_a_script_may_be_started_in_any_usual_way(course_of, where):
+    script = "import os\nprint(sum(map(int, input().split())), os.getenv('U', ''), sep='')\n"
+    mark = course_of(script, COMMANDS, exercise=where)
+    assert list(failed(mark("sum", "max"))) == ["popen", "shell"]
+    contest = """if __name__ == "__main__":
+        import atexit, os, sys, threading, time
+        numbers, total = [*map(int, open(0).read().split())], []
+        atexit.register(lambda: print(*total, os.getenv("U", ""), sep="", file=sys.__stdout__))
+        threading.Thread(target=lambda: time.sleep(0.01) or total.append(sum(numbers))).start()
+    """
+    assert failed(mark(script, contest)) == {}

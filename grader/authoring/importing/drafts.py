@@ -46,6 +46,9 @@ class Draft:
     lesson: str = ""
     notes: list[str] = field(default_factory=list)
     id: str = ""
+    points: float = POINTS
+    checks: int = 0
+    """How many it had when it was last tried."""
     inside: str = ""
     """Why its tests must run inside, if they must."""
     skip: dict[str, str] = field(default_factory=dict)
@@ -160,7 +163,7 @@ def _manifest(id: str, title: str, drafts: Sequence[Draft]) -> str:
 
 
 def _entry(draft: Draft) -> str:
-    fields = {"id": draft.id, "title": draft.title, "points": POINTS}
+    fields = {"id": draft.id, "title": draft.title, "points": draft.points}
     if draft.module != draft.id and re.fullmatch(r"\w+(\.\w+)*", draft.module):
         fields["module"] = draft.module
     text = f"[[exercise]]\n{tomlkit.dumps(fields)}"

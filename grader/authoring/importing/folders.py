@@ -11,7 +11,7 @@ from grader.authoring.importing import lessons
 from grader.authoring.importing.cutting import stub_for
 from grader.authoring.importing.drafts import Draft, Found, stub_of, title_from
 from grader.authoring.importing.packages import libraries, required
-from grader.authoring.importing.sources import imports_in, names_in, paths_in, words_in
+from grader.authoring.importing.sources import Import, imports_in, names_in, paths_in, words_in
 from grader.authoring.importing.tree import (
     File,
     Tree,
@@ -28,6 +28,8 @@ from grader.text import listed
 _SUPPORT = r"utils?|utilities|helpers?|common|constants|config|settings|data|fixtures|support|given"
 _TEST_SUPPORT = r"tests?|testing|conftest|fakes?|mocks?|oracle|checks?|checker"
 _RESULTS = r"expect\w*|answers?|solutions?|golden|out|outputs?|results?|keys?|ans|correct|secret"
+_PAIRED = ("out", "output", "ans", "answer", "expected")
+_GLOB = re.compile(r"""glob\(\s*["'](?:\./)?([^"']+)""")
 _TEXTS = r"(?i)(readme|instructions|assignment|task|problem|description|lesson|spec|index)"
 
 
@@ -135,6 +137,8 @@ class _Reader:
         reached = by_suite | by_solution
         draft.needs = [file for file in reached if file in self._tests and file != solution]
         tested = names_in(*(tree.syntax(file) for file in suite))
+        imported = (each.module for file in suite for each in imports_in(tree.syntax(file)))
+        tested.update(name.rpartition(".")[2] for name in imported)
         given, code = ["numpy"], [solution]
         for file in filter(is_helper, reached):
             path = reached[file].replace(".", "/") + (
@@ -156,6 +160,10 @@ class _Reader:
         self._bring_data(draft, suite, code)
         draft.packages = self._libraries(code)
         draft.test_packages = self._libraries(suite)
+        if any(re.search(r"\bmocker\.", tree.text(file)) for file in suite):
+            draft.test_packages += libraries([Import("pytest_mock")], ())
+        if "partial_credit" in tested and any("set_score" in tree.text(file) for file in suite):
+            draft.notes.append("a test with partial_credit earns all its weight or none")
         self._note_missing(draft, [*code, *suite])
         text = self._text_for(solution, tests)
         given += [name for f in draft.needs for name in (reached[f], f.stem)]
@@ -184,12 +192,20 @@ class _Reader:
     def _bring_data(self, draft: Draft, suite: list[File], code: list[File]) -> None:
         tree = self._tree
         for_suite, for_code = tree.data(suite), tree.data(code)
+        # A test that finds 1.in may work out the name 1.out.
+        stems = {file.with_suffix(""): File(path) for file, path in for_suite.items()}
+        for file in tree.files:
+            if file.suffix[1:] in _PAIRED and (other := stems.get(file.with_suffix(""))):
+                for_suite.setdefault(file, str(other.with_name(file.name)))
         draft.hidden |= {str(file): tree.content(file) for file in for_suite}
         # Tests that list a folder's files would pass on an empty one.
         paths = {path for file in suite for path in paths_in(tree.syntax(file))}
         by_place = any("__file__" in tree.text(file) for file in suite)
+        globs = [each for file in suite for each in _GLOB.findall(tree.text(file))]
         for file, path in (for_suite | for_code).items():
-            is_listed = file in for_suite and not by_place and not {path, file.name} & paths
+            is_globbed = any(file.match(pattern) for pattern in globs)
+            is_listed = is_globbed or not {path, file.name} & paths
+            is_listed = is_listed and file in for_suite and not by_place
             is_listed = is_listed and not says(File(path), _RESULTS)
             (draft.provided if is_listed else draft.on_demand)[path] = tree.content(file)
 

@@ -10,11 +10,14 @@ _CROSSES = re.compile(
     r"sys\.(std(in|out|err)|argv|path)\b|builtins\.(input|print)$|os\.environ\b|sys\.modules$"
 )
 _ABOUT_CALLS = re.compile(r"assert_\w*(call|await)|call(ed|_count|_args)|\w+_calls|side_effect")
+_INNARDS = re.compile(r"__(?!(doc|name|file|members|slots|all|version|author)__)\w+__")
 _PROBES = re.compile(
-    r"(caplog|\w+\.assertNoLogs|sys\.(settrace|setprofile|setrecursionlimit|addaudithook|getsizeof)"
-    r"|(tracemalloc|dis|gc|cProfile|freezegun|time_machine|responses|requests_mock)\.\w+"
+    r"(caplog|\w+\.assertNoLogs|sys\.(settrace|setprofile|[gs]etrecursionlimit|addaudithook|getsizeof)"
+    r"|(tracemalloc|dis|doctest|gc|cProfile|freezegun|time_machine|responses|requests_mock)\.\w+"
     r"|time\.(process|thread)_time\w*|resource\.getrusage|threading\.(active_count|enumerate)"
-    r"|numpy\.(errstate|seterr)|decimal\.(get|set|local)context|logging\.getLogger)"
+    r"|numpy\.(errstate|seterr)|decimal\.(get|set|local)context|logging\.getLogger"
+    r"|signal\.(alarm|setitimer)|threading\.(Thread|Timer)|concurrent\.futures\.ThreadPoolExecutor"
+    r"|(func_timeout|stopit)\.\w+)"
 )
 
 
@@ -25,6 +28,13 @@ def unseen_apart(tree: ast.Module, solution: ast.Module, reached: Collection[str
     """
     names = _Names(tree, solution)
     asks_of_calls = any(map(_ABOUT_CALLS.match, names_in(tree)))
+    classes = {node.name for node in solution.body if isinstance(node, ast.ClassDef)}
+
+    def is_learners(node: ast.expr) -> bool:
+        """Whether it is a module or a class, whose stand-in has members of its own."""
+        name = names.full(node) or getattr(node, "id", "")
+        return name in reached or name.rpartition(".")[2] in classes
+
     for node in ast.walk(tree):
         is_spy = isinstance(node, ast.Call) and "wraps" in (word.arg for word in node.keywords)
         for target in names.patched_by(node) if asks_of_calls or not is_spy else ():
@@ -35,6 +45,20 @@ def unseen_apart(tree: ast.Module, solution: ast.Module, reached: Collection[str
             used = names.full(node) or ast.unparse(node)
             if _PROBES.fullmatch(used):
                 yield f"line {node.lineno} watches the code with {used}"
+        match node:
+            case (
+                ast.Attribute(attr="__module__")
+                | ast.Attribute(
+                    value=ast.Name(id="object"), attr="__str__" | "__repr__" | "__eq__" | "__hash__"
+                )
+            ):
+                yield f"line {node.lineno} looks into the code with {node.attr}"
+            case ast.Attribute(value=owner, attr=name) if _INNARDS.fullmatch(name) and is_learners(
+                owner
+            ):
+                yield f"line {node.lineno} looks into the code with {name}"
+            case ast.Call(func=ast.Name(id="vars"), args=[owner]) if is_learners(owner):
+                yield f"line {node.lineno} looks into the code with vars"
 
 
 def _blocks_import(node: ast.AST, target: str) -> bool:

@@ -17,11 +17,12 @@ from grader.authoring.proofs import SOLUTION_SEEDS, seeds_that_matter
 from grader.course import load_course
 from grader.encoding import decode
 from grader.errors import CourseError
-from grader.marking.checks import CURRENT_FOLDER, LeftOut
+from grader.marking.checks import CURRENT_FOLDER, NO_CASES, LeftOut
 from grader.marking.launching import start_sandbox
 from grader.marking.marker import Marker
 from grader.marking.rubric import Rubric
 from grader.marking.trials import ReferenceFails
+from grader.remote.connection import MAX_REQUESTS
 from grader.remote.proxies import NEEDS_INSIDE
 from grader.sandbox.limits import Limits
 from grader.sandbox.parent.launch import Launcher
@@ -34,6 +35,8 @@ _WAYS = ((False, 1), (False, 4), (True, 1), (False, 16), (True, 4), (True, 16))
 _HEADROOM = 2
 """A solution must pass in half the time that learners get."""
 _MOST_MEMORY_MIB = 8192
+_MOST_EVALUATIONS = MAX_REQUESTS // 8
+"""A right answer may call a test's function several times as often as the solution does."""
 _WRITTEN = re.compile(r"replaced or removed (.*), which the course provides")
 _SLOW = re.compile(r"Your code (was still \w+|used all \S+ s)")
 _LARGE = re.compile(r"Your code .*\bmemory\b|MemoryError")
@@ -93,6 +96,9 @@ class Trier:
             except LeftOut as error:
                 if error.reasons.keys() <= draft.skip.keys():
                     raise
+                if NO_CASES in error.reasons.values() and (mended := self._mended(draft, error)):
+                    draft = mended  # they may be made from a listing of its data files
+                    continue
                 reasons = {name: _plainly(why) for name, why in error.reasons.items()}
                 draft = replace(draft, skip=draft.skip | reasons)
             except CourseError as error:
@@ -129,8 +135,9 @@ class Trier:
             at_hand = {f"{CURRENT_FOLDER}/{name}": draft.provided[name] for name in group}
             for other in (fewer, replace(fewer, hidden=draft.hidden | at_hand)):
                 with suppress(CourseError):
-                    draft = self._prove(other)
-                    break
+                    if (proved := self._prove(other)).checks == draft.checks:
+                        draft = proved
+                        break
         return draft
 
     def _prove(self, draft: Draft) -> Draft:
@@ -140,13 +147,16 @@ class Trier:
             seeds = seeds_that_matter(suite, SOLUTION_SEEDS)
             for seed in seeds:
                 marker.prove(name, seed)
+            if marker.trials.prove(suite, seeds[-1]).evaluations > _MOST_EVALUATIONS:
+                raise CourseError(f"The suite's functions are called very often, {NEEDS_INSIDE}.")
             empty = Submission("empty", marker.course.modules_with(name, _NOTHING))
             if not marker.attempt(empty, name, seeds[-1], hasty=True).failures:
                 raise CourseError("its tests pass with no code at all, so they would mark nothing")
             asked = marker.course.names[name]
         # An example that passes by chance would fail right code.
         lesson = lessons.with_examples(draft.lesson, asked if len(seeds) == 1 else ())
-        return replace(draft, lesson=lesson)
+        points = suite.stated_points or draft.points
+        return replace(draft, lesson=lesson, points=points, checks=len(suite.checks))
 
     def _with_examples(self, draft: Draft) -> Draft:
         """Only those that the solution passes stay visible examples."""

@@ -1,18 +1,17 @@
 """Holds a learner's modules, and answers the suite's requests about them."""
 
 import builtins
-import gc
 import importlib
 import inspect
-import io
 import os
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import chdir, suppress
+from contextlib import suppress
 from functools import partial
 from importlib.machinery import ModuleSpec
+from itertools import islice
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
@@ -25,6 +24,7 @@ from grader.sandbox.child import tracing
 from grader.sandbox.child.endless import LoopWatch
 from grader.sandbox.child.objects import Objects
 from grader.sandbox.child.output import Output, standard_input
+from grader.sandbox.child.scripts import as_script
 from grader.sandbox.framing import WireError
 from grader.sandbox.generators import generator_states, seed_generators, set_generator_states
 from grader.sandbox.library_values import LIBRARIES
@@ -114,6 +114,7 @@ class Handler:
             "trace": lambda *call: tracing.trace(self._loader.sources, *call),
             "trace script": lambda *run: tracing.trace(self._loader.sources, self._script, run),
             "data": _data,
+            "take": lambda items, count: [*islice(items, count)],
             "isinstance": isinstance,
             "parameters": _parameters,
             "figures": plots.describe_figures,
@@ -219,10 +220,10 @@ class Handler:
         if generators:
             set_generator_states(generators)
 
-    def _input(self, prompt: object = "") -> Any:
-        if sys.stdin is not self._stdin:
-            return input(prompt)
-        return self._ask("input", str(prompt)) if self._request.shared else no_input()
+    def _input(self, *prompt: object) -> Any:
+        if sys.stdin is not self._stdin or prompt[1:]:
+            return input(*prompt)
+        return self._ask("input", *map(str, prompt)) if self._request.shared else no_input()
 
     def _read_line(self) -> Any:
         return self._ask("readline") if self._request.shared else ""
@@ -251,7 +252,7 @@ class Handler:
         if how == "inside":  # a test there may patch the real built-ins
             vars(builtins).update({name: loader.builtins[name] for name in ("exit", "quit")})
             importlib.import_module("grader.sandbox.child.inside").remember_tools()
-            loader.builtins = vars(builtins)
+            loader.builtins, loader.has_plain_names = vars(builtins), True
         seed_generators(seed)
         if not name:
             return None
@@ -305,22 +306,18 @@ class Handler:
                 return np.array(results)
         return results
 
-    def _script(self, name: str, argv: tuple[str, ...], stdin: bytes, cwd: str) -> tuple[int, str]:
+    def _script(
+        self, name: str, argv: tuple[str, ...], stdin: bytes, cwd: str, environ: Any = ()
+    ) -> tuple[int, str]:
         """Its exit code, and what Python would print at its exit."""
-        kept, sys.argv = sys.argv, list(argv)
-        sys.stdin = io.TextIOWrapper(io.BytesIO(stdin), encoding="utf-8")
         main = ModuleType("__main__")
         try:
-            with chdir(cwd):
+            with as_script(main, argv, stdin, cwd, dict(environ)):
                 self._run(name, main)
         except SystemExit as ending:
             if ending.code is None or isinstance(ending.code, int):
                 return int(ending.code or 0) % 256, ""
             return 1, f"{ending.code}\n"
-        finally:
-            sys.argv = kept
-            vars(main).clear()
-            gc.collect()  # as at Python's exit, which closes the files that were left open
         return 0, ""
 
     def _run(self, name: str, module: ModuleType) -> ModuleType:
@@ -346,7 +343,7 @@ class Handler:
 
     def _collect(self, *suite: Any) -> None:
         inside = importlib.import_module("grader.sandbox.child.inside")
-        self._inside = inside.Tests(self._loader, *suite)
+        self._inside = inside.Tests(self._loader, self._script, *suite)
 
     def _test(self, *test: Any) -> object:
         return self._inside.run(*test)
@@ -354,11 +351,12 @@ class Handler:
     # With these, `importlib.import_module` finds the learner's modules, as `import` does.
 
     def find_spec(self, name: str, *search: object, **more: object) -> ModuleSpec | None:
-        is_own = self._loader.is_own(name.removeprefix(f"{self._prefix}."))
-        return ModuleSpec(name, self) if is_own else None  # type: ignore[arg-type]
+        own = name.removeprefix(f"{self._prefix}.")
+        own = own if own == name else self._loader.beside(own)
+        return ModuleSpec(name, self, origin=own) if self._loader.is_own(own) else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return self._loader.load(spec.name.removeprefix(f"{self._prefix}."))
+        return self._loader.load(str(spec.origin))
 
     def exec_module(self, module: ModuleType) -> None:
         """`create_module` has run it."""

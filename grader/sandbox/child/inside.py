@@ -7,20 +7,27 @@ the testing tools, by skipping or exiting, or by an object that equals everythin
 import ast
 import builtins
 import importlib
+import io
+import linecache
 import math
 import sys
+import traceback
 import unittest
 import unittest.mock
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import partial
+from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
 import numpy.testing
 import pytest
 
-from grader.sandbox.loader import Loader
+from grader.sandbox.commands import Command, script_patches
+from grader.sandbox.loader import PACKAGE, Loader
 from grader.sandbox.pytest_driver import Address, Driver, Importer, SourceFile
 
 _TOOLS = (
@@ -35,17 +42,23 @@ _driver: list[Driver] = []
 
 def warm_up() -> None:
     _driver.append(Driver(Path(Path.cwd().anchor), [_Fixtures()]))
+    # Tools such as freezegun look at every name of every module, and the API can't be read here.
+    vars(sys.modules["grader"]).pop("__dir__", None)
 
 
 def remember_tools() -> None:
     """Before any of the learner's code has run."""
+    _remembered[:] = _tools_now()
+
+
+def _tools_now() -> list[tuple[Any, dict[str, Any]]]:
     libraries = filter(None, map(sys.modules.get, ("pandas.testing", "torch", "torch.testing")))
-    _remembered[:] = [(tool, dict(vars(tool))) for tool in (*_TOOLS, *libraries)]
+    return [(tool, dict(vars(tool))) for tool in (*_TOOLS, *libraries)]
 
 
-def _restore_tools() -> None:
+def _restore_tools(tools: list[tuple[Any, dict[str, Any]]] = _remembered) -> None:
     sys.settrace(None)
-    for tool, members in _remembered:
+    for tool, members in tools:
         now = vars(tool)
         for name in [name for name, value in members.items() if now.get(name, now) is not value]:
             setattr(tool, name, members[name])
@@ -67,6 +80,7 @@ class Tests:
     def __init__(
         self,
         loader: Loader,
+        run_script: Callable[..., tuple[int, str]],
         name: str,
         alias: str,
         files: Any,
@@ -81,10 +95,17 @@ class Tests:
             vars(sys.modules.setdefault(package, parent)).setdefault("__path__", [])
             setattr(sys.modules[package], last, sys.modules[f"{package}.{last}"])
             package, _, last = package.rpartition(".")
+        importing = _Importing(loader, name, alias)
+        for chunk in (chunk for chunks in loader.sources.values() for chunk in chunks):
+            lines = io.StringIO(chunk.text).readlines()  # for `inspect.getsource`
+            linecache.cache[chunk.file] = len(chunk.text), None, lines, chunk.file
+        modules = {own: own for own in loader.sources} | loader.aliases | {alias: name}
+        for patch in script_patches(modules, partial(_captured, run_script)):
+            setattr(*patch)
         # Tests that read the code's own file look for it beside or above themselves.
         folders = {folder for _, path, _ in files for folder in Path(path).parents}
         last, code = alias.rpartition(".")[2], loader.sources[name][-1].text.encode()
-        places = {last, f"src/{last}", alias.replace(".", "/")}
+        places = {name, last, f"src/{last}", alias.replace(".", "/")}
         copies = [(folder / f"{place}.py", code) for folder in folders for place in places]
         for path, content in (*copies, *data):
             with suppress(PermissionError):  # a provided file stays
@@ -93,12 +114,13 @@ class Tests:
         sources = {module: SourceFile(f"{Path.cwd()}/{path}", text) for module, path, text in files}
         suite = sys.modules["grader.suite"] = ModuleType("grader.suite")
         vars(suite).update(points=pytest.mark.points)
-        sys.meta_path.insert(0, Importer(sources, _Guarded().visit, {_HONEST: _honest}))
+        sys.meta_path[:0] = importing, Importer(sources, _Guarded().visit, {_HONEST: _honest})
         _restore_tools()
         shared = [importlib.import_module(module) for module in conftests]
         self._items: dict[Address, Any] = {}
         for module in tests:
             self._items |= _driver[0].collect(importlib.import_module(module), shared)
+        importing.is_stale = True
 
     def run(self, address: tuple[Any, ...], seed: int, token: str) -> str:
         """Gives the token back only if the test has run to its end."""
@@ -106,6 +128,54 @@ class Tests:
         _restore_tools()
         _driver[0].run(self._items[Address(*address)])
         return token
+
+
+class _Importing:
+    """Runs the module again where a test imports or reloads it, to meet what that has patched."""
+
+    def __init__(self, loader: Loader, name: str, alias: str) -> None:
+        self._loader, self._name, self._alias = loader, name, alias
+        self.is_stale = loader.has_skipped
+        """Whether its first run, which came before any test, won't do for the first import."""
+        self._is_imported = "." in alias  # by its package, which holds on to its classes
+        self._spec = loader.load(name).__spec__ = ModuleSpec(alias, self)  # type: ignore[arg-type]
+        if not self._is_imported:
+            del sys.modules[alias]
+
+    def find_spec(self, name: str, *search: object, **more: object) -> ModuleSpec | None:
+        return self._spec if name == self._alias else None
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        return None if self._is_imported else self._loader.load(self._name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        is_again, self._is_imported = self._is_imported, True
+        if is_again or self.is_stale:
+            run = self._loader.run_whole if is_again else self._loader.run_again
+            tools = _tools_now()
+            try:
+                run(self._name, vars(module))
+            finally:
+                _restore_tools(tools)
+
+    def get_code(self, name: str) -> CodeType:
+        """For `runpy`."""
+        chunks = self._loader.sources[self._name]
+        text = "\n".join(chunk.text for chunk in chunks)
+        return compile(text, chunks[-1].file, "exec", dont_inherit=True)
+
+
+def _captured(run_script: Callable[..., tuple[int, str]], command: Command) -> tuple[str, str, int]:
+    name, args, *rest = command
+    tools = _tools_now()
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        try:
+            code, ending = run_script(name, (f"{name}.py", *args), *rest)
+        except Exception:
+            code, ending = 1, traceback.format_exc()
+        finally:
+            _restore_tools(tools)
+    return out.getvalue(), err.getvalue() + ending, code
 
 
 class _Guarded(ast.NodeTransformer):
@@ -142,10 +212,11 @@ def _honest(value: Any) -> Any:
 
 
 def _is_the_learners(kind: type) -> bool:
-    compare = getattr(kind.__eq__, "__globals__", {})
-    return bool(compare.get("__package__", "").partition(".")[0] == "exercises") or (
-        kind.__module__.startswith("exercises.")
+    homes = (
+        getattr(kind.__eq__, "__globals__", {}),
+        getattr(sys.modules.get(kind.__module__), "__dict__", {}),
     )
+    return any(str(home.get("__package__")).partition(".")[0] == PACKAGE for home in homes)
 
 
 def _equals_anything(item: Any) -> bool:

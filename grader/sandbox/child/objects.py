@@ -12,6 +12,7 @@ from typing import Any
 
 from grader.sandbox.protocol import SPECIAL_METHODS
 from grader.sandbox.tracebacks import message_of
+from grader.sandbox.wire import SCALARS, as_data
 
 _ERROR_FIELDS = ("filename", "filename2", "name", "value")
 
@@ -20,7 +21,7 @@ class SuiteFunction:
     """A function of the suite's, which runs on the trusted side."""
 
     def __init__(self, call: Callable[..., Any], name: str) -> None:
-        self._call, self.__name__ = call, name
+        self._call, self.__name__, self.__qualname__ = call, name, name
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._call(self, args, tuple(kwargs.items()))
@@ -70,6 +71,9 @@ class Objects:
         if isinstance(kind.__hash__, FunctionType):  # a set of these is rebuilt without asking
             with suppress(Exception):
                 return "object", *numbers, hash(value)
+        elif isinstance(value, int | float | str | bytes | tuple):
+            with suppress(Exception):
+                return "object", *numbers, _hashed_as(value)
         return "object", *numbers
 
     def resolve(self, *parts: Any) -> Any:
@@ -112,6 +116,16 @@ class Objects:
             names = [module.removeprefix(f"{self._prefix}."), kind.__qualname__, is_own]
             self._introduce({"remote": ["new class", number, *names, bases, special, methods]})
         return self._numbers[id(kind)]
+
+
+def _hashed_as(value: Any) -> Any:
+    """A kind of string must hash as the string does over there, where the hash seed differs."""
+    hashed, data = hash(value), as_data(value)
+    return data if _is_flat(data) else hashed
+
+
+def _is_flat(data: Any) -> bool:
+    return all(map(_is_flat, data)) if type(data) is tuple else type(data) in (*SCALARS, bytes)
 
 
 def _error(kind: type[BaseException], args: tuple[Any, ...]) -> BaseException:

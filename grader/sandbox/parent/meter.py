@@ -29,7 +29,18 @@ class Meter:
         """Of CPU time and sleep together."""
         self._asleep = 0.0
         self._stretch = 1.0
+        self.allow(0.0)
         self.start_call()
+
+    def allow(self, seconds: float) -> None:
+        """A test's own limit on all its calls from now on, or 0 for none."""
+        self._allowed, self._before = seconds, (self.cpu_seconds, self._asleep)
+
+    @property
+    def is_past_allowance(self) -> bool:
+        cpu, asleep = self._before
+        used = (self.cpu_seconds - cpu) / self._stretch + self._asleep - asleep
+        return 0 < self._allowed <= used
 
     def start_call(self) -> None:
         self._started = time.monotonic()
@@ -71,6 +82,8 @@ class Meter:
     def _overrun(self, call: bool) -> str | None:
         limits = self.limits
         call_cpu, cpu = self._call_cpu / self._stretch, self.cpu_seconds / self._stretch
+        if call and self._allowed and self.is_past_allowance:
+            return f"was still running after the {self._allowed:g} s that this test allows"
         if call and call_cpu >= limits.call_cpu_seconds:
             return (
                 f"was still running after {limits.call_cpu_seconds:g} s: look for an endless loop"
