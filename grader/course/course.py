@@ -139,10 +139,19 @@ class Course:
 
     @cached_property
     def solution_modules(self) -> dict[str, list[Chunk]]:
-        helpers = (path.stem for path in sorted(self.solutions.glob("*.py")))
+        """With their helpers: the other modules and packages in `solutions/`."""
+        packages = {each.module.partition(".")[0] for each in self._renamed}
+        packages.update(path.parent.name for path in self.solutions.glob("*/__init__.py"))
+        folders = (f"solutions/{name}" for name in sorted(packages - {"suites", "stubs"}))
+        helpers = *sorted(self.solutions.glob("*.py")), *self.files(*folders)
+        files = {
+            path.relative_to(self.solutions).as_posix(): path
+            for path in (*map(self.solution_path, self.exercises), *helpers)
+            if path.suffix == ".py"
+        }
         return {
-            name: [Chunk(f"solutions/{name}.py", self.solution(name))]
-            for name in dict.fromkeys([*self.exercises, *helpers])
+            module_name(file): [Chunk(f"solutions/{file}", read_text(path))]
+            for file, path in files.items()
         }
 
     @cached_property

@@ -5,7 +5,17 @@ import zipfile
 
 import pytest
 
-from support import COURSE, ROOT, copy_course, grader, mistaken, run_report, solution, write_files
+from support import (
+    COURSE,
+    ROOT,
+    copy_course,
+    grader,
+    mistaken,
+    run_report,
+    small_course,
+    solution,
+    write_files,
+)
 
 
 def test_the_solutions_score_everything_and_the_stubs_nothing(tmp_path):
@@ -17,6 +27,19 @@ def test_the_solutions_score_everything_and_the_stubs_nothing(tmp_path):
     assert (solutions["id"], solutions["score"], solutions["max_score"]) == ("solutions", 142, 142)
     assert [item["id"] for item in stubs["items"]] == [*COURSE.exercises, "feedforward"]
     assert {(item["status"], item["score"]) for item in stubs["items"]} == {("not_started", 0)}
+
+
+def test_a_solution_may_use_a_package_that_learners_do_not_get(tmp_path):
+    files = {"solutions/calc/__init__.py": "", "solutions/calc/steps.py": "STEP = 1"}
+    source = "from calc.steps import STEP\ndef up(x): return x + STEP"
+    tests = "from work import up\ndef test_up(): assert up(1) == 2"
+    course = small_course(tmp_path / "course", source, tests, files)
+    write_files(tmp_path, {"own/work.py": "def up(x): return x + 1", "borrowed/work.py": source})
+    _, report = run_report(tmp_path, "own", "borrowed", "--course", course.root)
+    assert {each["id"]: each["score"] for each in report["submissions"]} == {
+        "own": 10,
+        "borrowed": 0,
+    }
 
 
 def test_a_result_depends_on_the_seed_alone(tmp_path):
