@@ -132,6 +132,7 @@ def test_a_result_that_is_wrong_only_after_other_calls_says_so(mark):
         ("PAIR = (1, [])", True),
         ("n = 0\ndef f():\n    global n", True),
         ("class Jar:\n    made = 0", True),
+        ("def f():\n    f.calls = 1", True),
     ],
 )
 def test_a_constant_is_not_looked_into_as_state(source, keeps):

@@ -286,6 +286,21 @@ def test_ordinary_tests_need_no_known_mistakes(imported, old, new, says):
     assert says in only
 
 
+def test_a_result_that_the_test_has_changed_is_not_taken_for_kept_state(tmp_path):
+    source = "def grid(): return [[0] for _ in 'ab']\ndef one(x, xs=()): return [*xs, x]"
+    tests = """
+    from work import grid, one
+    def test_rows(): rows = grid(); rows[0][0] = 1; assert rows == [[1], [0]]
+    def test_twice(): one(1); assert one(2) == [2]
+    """
+    wrong = "def grid(): return [[0]] * 2\ndef one(x, xs=[]): xs.append(x); return xs"
+    course = small_course(tmp_path, source, textwrap.dedent(tests))
+    with open_marker(course, (), Confinement.REQUIRED) as marker:
+        rows, twice = (check.message for check in failures(marker, work=wrong))
+    assert "kept from earlier calls" not in rows
+    assert "kept from earlier calls" in twice
+
+
 def test_a_doubled_deviation_is_not_taken_for_a_variance_from_n_out(marker):
     for old, new in (("/ n_in", "* 4 / n_in"), ('"he": 2 / n_in', '"he": 8 / n_in')):
         assert "n_out" not in " ".join(told(marker, initialize=changed("initialize", old, new)))

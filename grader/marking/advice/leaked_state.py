@@ -11,6 +11,7 @@ from grader.remote.calls import NO_RESULT, Call
 from grader.remote.failure import Failure, Rerun
 from grader.remote.session import Program
 from grader.remote.standins import remote_of
+from grader.sandbox.wire import SCALARS
 from grader.suite.calling import ModuleStandIn, observe
 from grader.suite.comparison import difference
 
@@ -18,7 +19,7 @@ KEEPS_STATE = (
     "This call is right when it is the first, so something is kept from earlier calls: "
     "look for a global variable, a cache, or a list as a default argument."
 )
-_MAX_MISSES = 2
+_MAX_MISSES = 4
 """Each try costs a process."""
 
 
@@ -52,5 +53,11 @@ def _is_right_when_first(call: Call | None, program: Program, means: Means) -> b
         if not expected or not (call.result is NO_RESULT or difference(call.result, expected[0])):
             return False
         function = getattr(ModuleStandIn(session), call.origin.name)
-        return not difference(observe(function, *call.args, **call.kwargs).result, expected[0])
+
+        def is_right() -> bool:
+            return not difference(observe(function, *call.args, **call.kwargs).result, expected[0])
+
+        # An ordinary test may itself have changed a right result. Then a second call is right too.
+        is_as_returned = call.result is NO_RESULT or type(call.result) in SCALARS
+        return is_right() and (is_as_returned or not means.suite.is_ordinary or not is_right())
     return False
