@@ -236,12 +236,21 @@ def _explain_claim(claim: Claim, transcript: Transcript) -> Failure:
     elif claim.relation in _SHOULD:
         should = _SHOULD[claim.relation]
         failure = Failure(f"{show(operands[0])} {should} {show(operands[1])}")
+    elif claim.relation == "Equal" and _look_alike(*claim.operands):
+        failure = Failure(f"Both are {show(got)}, but your `__eq__` says that they differ.")
     elif side is None:
         failure = Failure(f"These should be equal, but are not:  {show(got)}  and  {show(other)}")
     else:
         failure = _inequality(got, other, name, exact=claim.relation != "AlmostEqual")
     failure.detail, failure.call = gave + failure.detail, call
     return failure
+
+
+def _look_alike(*operands: Any) -> bool:
+    """Whether they are objects of one of the learner's classes, which nothing else tells apart."""
+    first, second = operands
+    is_alike = remote_of(first) and type(first) is type(second)
+    return bool(is_alike) and show(_readable(first)) == show(_readable(second))
 
 
 def _inequality(got: Any, expected: Any, name: str, *, exact: bool) -> Failure:

@@ -30,6 +30,7 @@ from grader.sandbox.pytest_driver import (
     Driver,
     Importer,
     SourceFile,
+    applies,
     arguments_of,
     fixtures_of,
 )
@@ -280,8 +281,7 @@ def _why_not_run(item: Any) -> str | None:
     for mark in item.iter_markers():
         if "empty parameter set" in str(mark.kwargs.get("reason")):
             return NO_CASES
-        is_off = mark.name == "skipif" and all(condition is False for condition in mark.args)
-        if mark.name in ("skip", "skipif", "xfail") and not (is_off and mark.args):
+        if mark.name == "skip" or (mark.name in ("skipif", "xfail") and applies(item, mark)):
             return f"a check can't be marked {mark.name}"
     for flag, word in (("__unittest_skip__", "skip"), ("__unittest_expecting_failure__", "xfail")):
         if getattr(item.function, flag, False) or getattr(item.cls, flag, False):

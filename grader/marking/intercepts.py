@@ -55,7 +55,11 @@ def intercepting(session: Session, exercises: Mapping[str, str], suites: str) ->
     modules = dict(sorted(exercises.items(), key=lambda pair: pair[1] == own))
 
     def run(command: Command) -> tuple[str, str, int]:
-        done = run_script(session, *command)
+        if command.seconds:
+            session.allow(command.seconds)
+        done = run_script(session, *command[:-1])
+        if command.seconds:
+            session.allow(0.0)
         return done.stdout, done.stderr, done.exit_code
 
     def run_module(name: str, init_globals: Any = None, run_name: Any = None, **more: Any) -> Any:
@@ -135,8 +139,9 @@ def _unless_for_suite(owner: Any, name: str, suites: str) -> Callable[..., Any]:
             ):
                 return real(*args, **kwargs)
             frame = frame.f_back
-        what = "another program" if is_program else "pickle"
-        return (_refuse(what) if frame else real)(*args, **kwargs)
+        if frame and is_program:
+            raise Failure("The suite starts another program than the learner's, which none may.")
+        return (_refuse("pickle") if frame else real)(*args, **kwargs)
 
     return guarded
 

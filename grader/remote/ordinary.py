@@ -47,8 +47,9 @@ class Ordinary:
         def accepts(is_ours: bool) -> bool:
             if is_ours:
                 record.changed.add(site)
-            if call := self.transcript.last_call:  # feedback shows them as they were given
-                call.args, call.kwargs = copied(call.args), copied(call.kwargs)
+            for call in filter(None, (*self.transcript.recent, self.transcript.last_call)):
+                if call.args is call.passed:  # feedback shows them as they were given
+                    call.args, call.kwargs = copied(call.args), copied(call.kwargs)
             return not (is_ours and is_shielded)
 
         connection.channel.accepts = accepts

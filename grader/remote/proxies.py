@@ -13,6 +13,7 @@ from typing import Any
 
 from grader.remote.calls import Call
 from grader.remote.classes import RemoteClass
+from grader.remote.display import show
 from grader.remote.failure import Failure
 from grader.remote.standins import (
     QUESTIONS,
@@ -32,6 +33,7 @@ from grader.remote.standins import (
     remote_of,
 )
 from grader.sandbox.protocol import OPERATORS, REFLECTED
+from grader.sandbox.wire import SCALARS
 
 NEEDS_INSIDE = "which works only in the learner's process: set `inside = true` for this exercise"
 _ON_EVERY_OBJECT = ("__bool__", "__repr__", "__str__", "__format__", "__dir__", "__copy__")
@@ -96,7 +98,19 @@ def _equality(self: Proxy, name: str, other: Any) -> Any:
     with suppress(ConnectionError):
         if not remote_of(data := as_data(self)):
             return OPERATORS[name](data, other)
+        if _claims_to_equal(self, other) and name == "__ne__":
+            raise Failure(f"Your `__eq__` says that {self._remote_} equals {show(other)}.")
     return NotImplemented
+
+
+def _claims_to_equal(self: Proxy, other: Any) -> bool:
+    """A claim to equal a value of the suite's can fail a check, but never pass one."""
+    kind, parts = self._remote_.kind, other if type(other) in (tuple, list) else [other]
+    is_asked = (
+        kind and kind.is_own and "__eq__" in kind.special and self._remote_.rules is Rules.PLAIN
+    )
+    is_plain = SCALARS.issuperset(map(type, parts))
+    return bool(is_asked and is_plain) and operate(self, "__eq__", other) is True
 
 
 def _special_method(name: str) -> Callable[..., Any]:
@@ -200,6 +214,7 @@ def mirror(kind: RemoteClass, remote: Remote, bases: Iterable[type]) -> Any:
         members["__str__"] = lambda error: vars(error).get("_message_", "")
     else:
         members |= {name: _SPECIAL[name] for name in kind.special & _SPECIAL.keys()}
+        members["__hash__"] = Proxy.__hash__ if "__hash__" in kind.special else None
         if any(base.module in ("builtins", "numpy") and base.name in _DATA for base in kind.bases):
             members["__array__"] = _SPECIAL["__array__"]
         if any((base.module, base.name) == ("torch", "Tensor") for base in (kind, *kind.bases)):

@@ -27,6 +27,8 @@ class Command(NamedTuple):
     cwd: str
     environ: tuple[tuple[str, str], ...]
     """The variables that differ from the test's own."""
+    seconds: float = 0.0
+    """How long the test waits, if it has said."""
 
 
 Run = Callable[[Command], tuple[str, str, int]]
@@ -151,12 +153,14 @@ class _Script:
     stderr = property(lambda self: self._outcome[1])
     returncode = property(lambda self: self._outcome[2])
 
-    def communicate(self, input: Any = None, timeout: object = None) -> tuple[Any, ...]:
+    def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, ...]:
         if input and self.stdin:
             self.stdin.write(input)
+        self.wait(timeout)
         return tuple(stream and stream.read() for stream in self._outcome[:2])
 
-    def wait(self, timeout: object = None) -> int:
+    def wait(self, timeout: float | None = None) -> int:
+        self._command = self._command._replace(seconds=timeout or 0.0)
         return self._outcome[2]
 
     poll = wait

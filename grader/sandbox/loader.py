@@ -36,8 +36,6 @@ class Loader:
         self.loaded: dict[str, ModuleType] = {}
         self.skipped: list[BaseException] = []
         """What each top-level statement or notebook cell that failed raised."""
-        self.has_skipped = False
-        """Whether any has, also once `skipped` has been emptied."""
         self.avoid: Collection[Place] = ()
         self.announce: Callable[[Place | None], None] = lambda place: None
         """Told which statement runs, so that one which kills the process can be avoided next."""
@@ -72,22 +70,21 @@ class Loader:
         else:
             parsed = list(self._parse(self.sources.get(name, ())))
             module = self.loaded[name] = self._new_module(name)
-            self._fill(name, parsed, vars(module))
+            namespace = vars(module)
+            for chunk, tree in parsed:
+                earlier = dict(namespace) if chunk.fills_gaps else {}
+                self._run(chunk.file, tree, namespace)
+                namespace.update(earlier)
+            namespace.update(self.replacements.get(name, {}))
         vars(package)[last] = module
         return module
 
-    def run_again(self, name: str, namespace: dict[str, Any]) -> None:
-        """As `load` does, a statement at a time."""
-        self._fill(name, list(self._parse(self.sources[name])), namespace)
-
-    def _fill(
-        self, name: str, parsed: list[tuple[Chunk, ast.Module]], namespace: dict[str, Any]
-    ) -> None:
-        for chunk, tree in parsed:
-            earlier = dict(namespace) if chunk.fills_gaps else {}
-            self._run(chunk.file, tree, namespace)
-            namespace.update(earlier)
-        namespace.update(self.replacements.get(name, {}))
+    def forget(self) -> None:
+        """The next import runs each module anew."""
+        self.close()
+        for name in filter(self.is_own, (*self.loaded, *self.aliases)):
+            sys.modules.pop(name, None)
+        self.loaded, self._root = {}, self._new_module("")
 
     def run_whole(self, name: str, namespace: dict[str, Any]) -> None:
         """Run a module as Python would: its first error ends it."""
@@ -105,7 +102,7 @@ class Loader:
 
     def beside(self, name: str) -> str:
         """What `.name` is to an exercise, which is loaded apart from the package it belongs in."""
-        homes = ["", *(f"{alias.rpartition('.')[0]}." for alias in self.aliases)]
+        homes = ["", *(f"{home}." for home in (*sorted(packages_of(self.aliases)), *self.aliases))]
         return next((home + name for home in homes if self._has(home + name)), name)
 
     def _has(self, name: str) -> bool:
@@ -175,7 +172,6 @@ class Loader:
                 raise
             except BaseException as error:
                 self.skipped.append(error)
-                self.has_skipped = True
             if risky:
                 self._now_running(outer)
 

@@ -17,14 +17,16 @@ from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import pytest
+from _pytest.compat import legacy_path
 from _pytest.config import get_config, parse_warning_filter
 from _pytest.config.argparsing import Parser
 from _pytest.fixtures import FixtureFunctionDefinition
 from _pytest.logging import LogCaptureHandler, caplog_handler_key, caplog_records_key
+from _pytest.skipping import evaluate_condition
 
 from grader.sandbox.source import packages_of
 
@@ -233,9 +235,11 @@ class Driver:
 
     @pytest.fixture
     def tmpdir(self, tmp_path: Path) -> Any:
-        from _pytest.compat import legacy_path
-
         return legacy_path(tmp_path)
+
+    @pytest.fixture(scope="session")
+    def tmpdir_factory(self, tmp_path_factory: "_Folders") -> Any:
+        return SimpleNamespace(mktemp=lambda *a, **k: legacy_path(tmp_path_factory.mktemp(*a, **k)))
 
     @pytest.fixture
     def mocker(self) -> Iterator[Any]:
@@ -291,6 +295,13 @@ def fixtures_of(item: Any) -> dict[str, Any]:
         for name in item.fixturenames
         if not name.startswith("_unittest_setUpClass") and (name != "request" or _asks(item, name))
     }
+
+
+def applies(item: Any, mark: Any) -> bool:
+    """Whether the condition of this `skipif` or `xfail` holds. One without any always does."""
+    conditions = [mark.kwargs["condition"]] if "condition" in mark.kwargs else mark.args
+    mark = pytest.Mark(mark.name, (), {"reason": ""}, _ispytest=True)
+    return not conditions or any(evaluate_condition(item, mark, each)[0] for each in conditions)
 
 
 def arguments_of(item: Any) -> tuple[str, ...]:

@@ -102,6 +102,22 @@ def test_a_script_runs_anew_for_each_test_that_imports_it(course_of):
     assert list(failed(mark("2 *", "3 *", trick))) == ["1", "2", "3", "4"]
 
 
+def test_the_module_meets_what_the_tests_arrange_before_they_import_it(course_of):
+    suite = """
+        import sys
+        from unittest import mock
+        pen = sys.modules["turtle"] = mock.Mock()
+        import work, square
+        def test_it():
+            work.draw()
+            assert pen.forward.called and isinstance(work.make(), work.Shape)
+    """
+    solution = "import turtle\nclass Shape: pass\nfrom square import Square as make\n"
+    solution += "def draw(): turtle.forward(1)"
+    files = {"exercises/square.py": "from work import Shape\nclass Square(Shape): pass"}
+    assert course_of(solution, suite, files, exercise="inside = true")().score == 10
+
+
 @pytest.mark.parametrize("where", ["", "inside = true"])
 def test_a_module_of_a_package_finds_the_provided_one_beside_it(course_of, where):
     files = {"exercises/app/__init__.py": "", "exercises/app/given.py": "N = 1"}

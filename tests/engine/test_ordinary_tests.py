@@ -46,7 +46,7 @@ class Jar(Container):
         return Jar(self.size + getattr(other, "size", other))
     __radd__ = __add__
     def __eq__(self, other):
-        return self.size == other.size
+        return isinstance(other, Jar) and self.size == other.size
     def __lt__(self, other):
         return self.size < other.size
     def __hash__(self):
@@ -192,6 +192,10 @@ def test_operators(jar):
     jar.deposit(1)[0] = 9
     assert 9 in jar
 
+def test_equality(jar):
+    assert jar != 2 and jar == Jar(2)
+    hash(jar)
+
 def test_with(jar):
     with jar as same:
         raise KeyError
@@ -319,7 +323,7 @@ def mark(course_of):
 def test_right_code_passes_all_apart_and_again(mark):
     for _ in range(2):  # the first run has sorted a list of the suite's
         item = mark()
-        assert (failed(item), item.apart, len(item.checks)) == ({}, True, 26)
+        assert (failed(item), item.apart, len(item.checks)) == ({}, True, 27)
 
 
 def test_right_code_may_give_other_kinds_of_data_and_prints_nothing_here(mark, capfd):
@@ -385,6 +389,10 @@ def test_each_verdict_on_wrong_code_is_plain_pytests(mark, tmp_path):
             "order([3, 1, 2])\nafterwards, arg",
         ),
         ("return list(rows)", "return rows", "identity", "[[1], [2]] should not be [[1], [2]]"),
+        ("isinstance(other, Jar) and ", "", "equality", "no attribute 'size'"),
+        ("isinstance(other, Jar) and", "other == 2 or", "equality", "a Jar object equals 2"),
+        ("self.size == other.size", "False", "equality", "Both are Jar(2), but your `__eq__`"),
+        ("def __hash__", "def hashed", "equality", ""),
         ("Side.UP: 1", "Side.UP: 2", "kinds_of_data", "expected 1, got 2"),
         ("sys.argv[1] +", "sys.argv[0] +", "argv", 'expected "a!", got "work.py!"'),
         ("raise TooFull(n)", "pass", "full", "should have raised TooFull"),
@@ -540,15 +548,20 @@ def test_a_module_has_the_name_that_its_tests_use_and_they_may_be_several(course
         ("with pytest.raises(TypeError): work.Box(object())", "passes a object object"),
         ("eval(repr(work.Box()))", "`eval`"),
         ("pickle.loads(work.Box().dump())", "pickle"),
-        ("subprocess.run(['true'])", "another program"),
     ],
 )
 def test_what_cannot_run_apart_is_the_courses_fault(course_of, body, cause):
     solution = "class Box:\n    def dump(self): return b'N.'\n"
-    suite = f"import pickle, pytest, subprocess, work\ndef test_it():\n    {body}"
+    suite = f"import pickle, pytest, work\ndef test_it():\n    {body}"
     with pytest.raises(CourseError, match="inside = true") as caught:
         course_of(solution, suite)()
     assert cause in str(caught.value)
+
+
+def test_no_test_starts_another_program(course_of):
+    suite = "import subprocess, work\ndef test_it(): subprocess.run(['true'])"
+    with pytest.raises(CourseError, match="starts another program"):
+        course_of("x = 1", suite)()
 
 
 def test_nothing_is_imported_from_where_the_code_can_write(course_of, tmp_path):
@@ -614,7 +627,9 @@ def tooled(course_of):
         async def one(request):
             yield await asyncio.sleep(0, request.config.getoption("--number"))
 
-        async def test_awaited(one):
+        @pytest.mark.skipif("sys.platform == 'none'")
+        @pytest.mark.xfail(None, reason="not here")
+        async def test_awaited(one, tmpdir_factory):
             assert f(one) == 1
 
         @pytest.mark.timeout(0.3)
@@ -672,7 +687,7 @@ import os, subprocess, sys
 from subprocess import PIPE, Popen
 def test_popen():
     with Popen(["python3", "-u", "work.py"], stdin=PIPE, stdout=PIPE, text=True) as process:
-        assert process.communicate("1 2") == ("3\\n", None)
+        assert process.communicate("1 2", timeout=0.5) == ("3\\n", None)
 def test_shell():
     open("in.txt", "w").write("4 4")
     assert os.system("python work.py < in.txt > out.txt") == 0
@@ -691,6 +706,9 @@ def test_a_script_may_be_started_in_any_usual_way(course_of, where):
     script = "import os\nprint(sum(map(int, input().split())), os.getenv('U', ''), sep='')\n"
     mark = course_of(script, COMMANDS, exercise=where)
     assert list(failed(mark("sum", "max"))) == ["popen", "shell"]
+    if not where:
+        slow = "import time; s = input(); time.sleep(4 * (s == '1 2')); print(sum(map(int, s"
+        assert list(failed(mark("print(sum(map(int, input()", slow))) == ["popen"]
     contest = """if __name__ == "__main__":
         import atexit, os, sys, threading, time
         numbers, total = [*map(int, open(0).read().split())], []

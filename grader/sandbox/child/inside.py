@@ -10,12 +10,13 @@ import importlib
 import io
 import linecache
 import math
+import re
 import sys
 import traceback
 import unittest
 import unittest.mock
-from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -35,6 +36,7 @@ _TOOLS = (
     *(unittest, unittest.case, unittest.TestCase, unittest.mock, unittest.mock.NonCallableMock),
 )
 _HONEST = "@honest"
+_ARRANGES = r"patch|Mock|\b(modules|seed|stdin|environ|argv|builtins)\b"
 _MOST_ITEMS = 10_000
 _remembered: list[tuple[Any, dict[str, Any]]] = []
 _driver: list[Driver] = []
@@ -64,12 +66,22 @@ def _restore_tools(tools: list[tuple[Any, dict[str, Any]]] = _remembered) -> Non
             setattr(tool, name, members[name])
 
 
+@contextmanager
+def _keeping_tools() -> Iterator[None]:
+    """As the test has them, with its patches."""
+    tools = _tools_now()
+    try:
+        yield
+    finally:
+        _restore_tools(tools)
+
+
 class _Fixtures:
     subject: tuple[Any, int] = (None, 0)
 
     @pytest.fixture
     def learner(self) -> Any:
-        return _Fixtures.subject[0]
+        return _Fixtures.subject[0]()
 
     @pytest.fixture
     def rng(self) -> np.random.Generator:
@@ -88,7 +100,8 @@ class Tests:
         tests: Any,
         conftests: Any,
     ) -> None:
-        self._module = sys.modules[alias] = loader.load(name)
+        self._load = partial(loader.load, name)
+        sys.modules[alias] = self._load()
         package, _, last = alias.rpartition(".")
         while package:
             parent = loader.load(package) if loader.is_own(package) else ModuleType(package)
@@ -96,6 +109,8 @@ class Tests:
             setattr(sys.modules[package], last, sys.modules[f"{package}.{last}"])
             package, _, last = package.rpartition(".")
         importing = _Importing(loader, name, alias)
+        if "." not in alias and _prepares_import([text for _, _, text in files], alias):
+            loader.forget()
         for chunk in (chunk for chunks in loader.sources.values() for chunk in chunks):
             lines = io.StringIO(chunk.text).readlines()  # for `inspect.getsource`
             linecache.cache[chunk.file] = len(chunk.text), None, lines, chunk.file
@@ -120,43 +135,51 @@ class Tests:
         self._items: dict[Address, Any] = {}
         for module in tests:
             self._items |= _driver[0].collect(importlib.import_module(module), shared)
-        importing.is_stale = True
 
     def run(self, address: tuple[Any, ...], seed: int, token: str) -> str:
         """Gives the token back only if the test has run to its end."""
-        _Fixtures.subject = self._module, seed
+        _Fixtures.subject = self._load, seed
         _restore_tools()
         _driver[0].run(self._items[Address(*address)])
         return token
 
 
+def _prepares_import(texts: list[str], name: str) -> bool:
+    """Whether the tests may arrange something for the module's top level to meet."""
+    tops = [node for text in texts for node in ast.parse(text).body]
+    imports = [node for node in tops if isinstance(node, ast.Import | ast.ImportFrom)]
+    others = [node for node in tops if node not in imports and not hasattr(node, "name")]
+    if re.search(_ARRANGES, "\n".join(map(ast.unparse, others))):
+        return True
+    word = rf"\b{re.escape(name)}\b"
+    is_at_top = re.search(word, "\n".join(map(ast.unparse, imports + others)))
+    return not is_at_top and any(re.search(word, text) for text in texts)
+
+
 class _Importing:
-    """Runs the module again where a test imports or reloads it, to meet what that has patched."""
+    """Runs the module where a test imports or reloads it, to meet what that has patched."""
 
     def __init__(self, loader: Loader, name: str, alias: str) -> None:
         self._loader, self._name, self._alias = loader, name, alias
-        self.is_stale = loader.has_skipped
-        """Whether its first run, which came before any test, won't do for the first import."""
-        self._is_imported = "." in alias  # by its package, which holds on to its classes
+        self._has_run = False
         self._spec = loader.load(name).__spec__ = ModuleSpec(alias, self)  # type: ignore[arg-type]
-        if not self._is_imported:
-            del sys.modules[alias]
 
     def find_spec(self, name: str, *search: object, **more: object) -> ModuleSpec | None:
         return self._spec if name == self._alias else None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType | None:
-        return None if self._is_imported else self._loader.load(self._name)
+        if self._name in self._loader.loaded:
+            return None
+        with _keeping_tools():
+            module = self._loader.load(self._name)
+        self._has_run = True
+        return module
 
     def exec_module(self, module: ModuleType) -> None:
-        is_again, self._is_imported = self._is_imported, True
-        if is_again or self.is_stale:
-            run = self._loader.run_whole if is_again else self._loader.run_again
-            tools = _tools_now()
-            try:
-                run(self._name, vars(module))
-            finally:
-                _restore_tools(tools)
+        has_run, self._has_run = self._has_run, False
+        if not has_run:
+            with _keeping_tools():
+                self._loader.run_whole(self._name, vars(module))
 
     def get_code(self, name: str) -> CodeType:
         """For `runpy`."""
@@ -166,15 +189,16 @@ class _Importing:
 
 
 def _captured(run_script: Callable[..., tuple[int, str]], command: Command) -> tuple[str, str, int]:
-    name, args, *rest = command
-    tools = _tools_now()
-    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+    name, args, *rest, _ = command
+    with (
+        _keeping_tools(),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+    ):
         try:
             code, ending = run_script(name, (f"{name}.py", *args), *rest)
         except Exception:
             code, ending = 1, traceback.format_exc()
-        finally:
-            _restore_tools(tools)
     return out.getvalue(), err.getvalue() + ending, code
 
 

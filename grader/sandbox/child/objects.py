@@ -26,8 +26,14 @@ class SuiteFunction:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._call(self, args, tuple(kwargs.items()))
 
+    def __repr__(self) -> str:
+        return f"<function {self.__name__}>"
+
     def __deepcopy__(self, memo: object) -> "SuiteFunction":
         return self
+
+
+SuiteFunction.__name__ = "function"  # as the learner's errors call it
 
 
 class Objects:
@@ -108,6 +114,7 @@ class Objects:
             number = self._numbers[id(kind)] = next(self._fresh)
             self._classes[number] = kind
             members = {n: m for base in reversed(kind.__mro__[:-1]) for n, m in vars(base).items()}
+            members["__hash__"] = kind.__hash__  # also where it is `object`'s
             special = [name for name in SPECIAL_METHODS & members.keys() if members[name]]
             module = str(kind.__module__)
             is_own = module.startswith(f"{self._prefix}.")

@@ -68,8 +68,8 @@ def trace(sources: Modules, run: Callable[..., Any], args: Any, pairs: Any = ())
 
 def _variables(frame: FrameType) -> tuple[tuple[str, str, str, str], ...]:
     found = dict(frame.f_locals)
-    if hasattr(own := found.get("self"), "__dict__"):
-        found |= {f"self.{name}": value for name, value in vars(own).items()}
+    if type(members := getattr(found.get("self"), "__dict__", None)) is dict:
+        found |= {f"self.{name}": value for name, value in members.items()}
         del found["self"]
     shown = [
         (name, value)
