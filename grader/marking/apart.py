@@ -69,6 +69,8 @@ class OrdinaryRunner:
             raise self._problem
         if not self._is_imported or (session.loads and not session.is_connected):
             self._import()
+        if session.ordinary:
+            session.ordinary.surroundings.begin_check()
         session.allow(check.seconds)
         try:
             if not self._items:

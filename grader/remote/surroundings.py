@@ -25,6 +25,10 @@ class Surroundings:
         """For another process, or another load."""
         self._told = {}
 
+    def begin_check(self) -> None:
+        """The code may have used up its `sys.argv` and `sys.stdin`: this renews both."""
+        self._told.pop("argv", None)
+
     def variables(self) -> tuple[tuple[str, str], ...]:
         """Those of the environment that the tests have set."""
         self._seen_environ = dict(_raw_environ())

@@ -164,6 +164,8 @@ SOURCE = {
     "mocks/area.py": "def area(f, xs):\n    return f(xs).sum()\n",
     "mocks/test_area.py": "import numpy\nfrom area import area\n"
     "def test_it(): assert area(lambda x: x, numpy.ones(10**5)) == 10**5\n",
+    "mocks/soon.py": "async def soon():\n    return 1\n",
+    "mocks/test_soon.py": "import asyncio, soon\ndef test_it(): assert asyncio.run(soon.soon())\n",
     "broken/wrong.py": "def one():\n    return 2\n",
     "broken/test_wrong.py": "from wrong import one\ndef test_one(): assert one() == 1\n",
     "broken/idle.py": "def one():\n    return 1\n",
@@ -207,7 +209,7 @@ def test_each_layout_gives_its_exercises_and_few_run_inside(imported):
         **dict.fromkeys(["bank", "half", "square", "shout", "facts", "asking", "calc"], False),
         **dict.fromkeys(["spied", "hw1_main", "hw1_scale", "hw2_main", "hw2_scale"], False),
         **dict.fromkeys(["chain", "link", "leaf", "add_up"], False),
-        **dict.fromkeys(["patient", "base", "shown", "area"], True),
+        **dict.fromkeys(["patient", "base", "shown", "area", "soon"], True),
     }
     assert "patches time.sleep" in told
     assert "subclass" in told

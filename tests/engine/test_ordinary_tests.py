@@ -558,6 +558,21 @@ def test_what_cannot_run_apart_is_the_courses_fault(course_of, body, cause):
     assert cause in str(caught.value)
 
 
+def test_a_check_meets_fresh_arguments_and_input_and_debugging_crowds_out_no_output(course_of):
+    suite = """
+        import io, pytest, work
+        @pytest.mark.parametrize("typed", "ab")
+        def test_it(typed, monkeypatch, capsys):
+            monkeypatch.setattr("sys.stdin", io.StringIO(typed + "\\n"))
+            monkeypatch.setattr("sys.argv", ["work.py", "!"])
+            work.f()
+            assert capsys.readouterr().out == typed + "!\\n"
+    """
+    solution = "import sys\ndef f():\n    sys.stderr.write('.' * 2**20)\n"
+    solution += "    print(sys.stdin.read(1) + sys.argv.pop())"
+    assert course_of(solution, suite)().score == 10
+
+
 def test_no_test_starts_another_program(course_of):
     suite = "import subprocess, work\ndef test_it(): subprocess.run(['true'])"
     with pytest.raises(CourseError, match="starts another program"):

@@ -14,10 +14,11 @@ _INNARDS = re.compile(r"__(?!(doc|name|file|members|slots|all|version|author)__)
 _PROBES = re.compile(
     r"(caplog|\w+\.assertNoLogs|sys\.(settrace|setprofile|[gs]etrecursionlimit|addaudithook|getsizeof)"
     r"|(tracemalloc|dis|doctest|gc|cProfile|freezegun|time_machine|responses|requests_mock)\.\w+"
-    r"|time\.(process|thread)_time\w*|resource\.getrusage|threading\.(active_count|enumerate)"
+    r"|time\.((process_|thread_)?time|perf_counter|monotonic)(_ns)?|timeit\.\w+"
+    r"|resource\.getrusage|threading\.(active_count|enumerate)"
     r"|numpy\.(errstate|seterr)|decimal\.(get|set|local)context|logging\.getLogger"
     r"|signal\.(alarm|setitimer)|threading\.(Thread|Timer)|concurrent\.futures\.ThreadPoolExecutor"
-    r"|(func_timeout|stopit)\.\w+)"
+    r"|(func_timeout|stopit|asyncio|anyio|trio)\.\w+)"
 )
 
 
@@ -39,7 +40,13 @@ def unseen_apart(tree: ast.Module, solution: ast.Module, reached: Collection[str
         is_spy = isinstance(node, ast.Call) and "wraps" in (word.arg for word in node.keywords)
         for target in names.patched_by(node) if asks_of_calls or not is_spy else ():
             is_reached = any(f"{target}.".startswith(f"{name}.") for name in reached)
-            if not (is_reached or _CROSSES.match(target)) or _blocks_import(node, target):
+            # Apart, a static or class method would be put back as a plain one.
+            is_method = isinstance(node, ast.Call) and ("", *target.split("."))[-2] in classes
+            if (
+                not (is_reached or _CROSSES.match(target))
+                or is_method
+                or _blocks_import(node, target)
+            ):
                 yield f"line {getattr(node, 'lineno', 0)} patches {target}"
         if isinstance(node, ast.Name | ast.Attribute):
             used = names.full(node) or ast.unparse(node)
@@ -57,6 +64,8 @@ def unseen_apart(tree: ast.Module, solution: ast.Module, reached: Collection[str
                 owner
             ):
                 yield f"line {node.lineno} looks into the code with {name}"
+            case ast.Await() | ast.AsyncFor() | ast.AsyncWith():
+                yield f"line {node.lineno} awaits the code in an event loop"
             case ast.Call(func=ast.Name(id="vars"), args=[owner]) if is_learners(owner):
                 yield f"line {node.lineno} looks into the code with vars"
 

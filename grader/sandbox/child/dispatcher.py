@@ -38,6 +38,7 @@ from grader.sandbox.wire import SCALARS, Codec, as_data
 
 MAX_CHECKED_OUTPUT = 2**19
 """Of one call's prints, where a test can read them."""
+_CHECKED_ROOM, _ROOM = (MAX_CHECKED_OUTPUT, MAX_CHECKED_OUTPUT // 4), (MAX_PRINTED_BYTES + 1,) * 2
 _MAX_SKIPPED = 20
 # Imported once, ahead of time, and not by each submission.
 _COMMON = ["numpy.random", "dataclasses", "enum", "functools", "heapq", "string", "typing"]
@@ -99,6 +100,7 @@ class Handler:
         self._suites_variables: tuple[str, ...] = ()
         self._print_is_patched = False
         self._stdin = standard_input(self._read_line)
+        self._has_read = False
         self._inside: Any = None
         self._operations: dict[str, Callable[..., object]] = OPERATORS | {
             "load": self._load,
@@ -144,7 +146,7 @@ class Handler:
     def _answer(self, request: Request) -> None:
         outer, self._request = self._request, request
         is_read = request.shared or request.operation == "script"
-        self._output.room = MAX_CHECKED_OUTPUT if is_read else MAX_PRINTED_BYTES + 1
+        self._output.room[:] = _CHECKED_ROOM if is_read else _ROOM
         value = raised = None
         streams = sys.stdin, sys.stdout, sys.stderr
         sys.stdin, (sys.stdout, sys.stderr) = self._stdin, self._output.streams
@@ -207,6 +209,9 @@ class Handler:
         """Follow what the suite has changed in its own process."""
         if argv is not None:
             sys.argv[:] = argv
+            if self._has_read or self._stdin.closed:  # it may hold the rest of a line
+                sys.stdin = self._stdin = standard_input(self._read_line)
+                self._has_read = False
         if cwd:
             os.chdir(cwd)
         if environ is not None:
@@ -226,6 +231,7 @@ class Handler:
         return self._ask("input", *map(str, prompt)) if self._request.shared else no_input()
 
     def _read_line(self) -> Any:
+        self._has_read = True
         return self._ask("readline") if self._request.shared else ""
 
     def _load(

@@ -46,8 +46,8 @@ def standard_input(read_line: Callable[[], str]) -> io.TextIOWrapper:
 
 class Output:
     def __init__(self) -> None:
-        self.room = 0
-        """How many more bytes are kept."""
+        self.room = [0, 0]
+        """How many more bytes are kept, of the output and of the error output."""
         self._pieces: list[tuple[bytearray, bool]] = []
         self._warned: list[Raised] = []
         self._filters: list[object] | None = None
@@ -70,14 +70,14 @@ class Output:
             warnings.showwarning, self._filters = self._warn, [*warnings.filters]
 
     def keep(self, data: Any, is_stderr: bool) -> None:
-        if self.room <= 0:
+        if self.room[is_stderr] <= 0:
             return
         recent = self._pieces[-1:] if len(self._pieces) < _MAX_PIECES else self._pieces[-2:]
         piece = next((kept for kept, stream in recent if stream == is_stderr), None)
         if piece is None:
             self._pieces.append((piece := bytearray(), is_stderr))
-        piece += data[: self.room]
-        self.room -= len(data)
+        piece += data[: self.room[is_stderr]]
+        self.room[is_stderr] -= len(data)
 
     def take_printed(self) -> tuple[Printed, ...]:
         if not self._pieces:
