@@ -1,7 +1,7 @@
 """The page that `generate_feedback` writes: a table of marks on top, and no hidden test."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from html import escape
 from pathlib import Path
@@ -30,6 +30,8 @@ _GENERATED_ID = re.compile(r"cell-[0-9a-f]{8,}")
 _STYLE = """<style>
 .anchor-link { display: none }
 #notebook img { max-width: 100%; height: auto }
+#notebook .panel-heading { display: flow-root; height: auto }
+#toc p { margin: 0 }
 #notebook pre { word-break: normal }
 .MathJax_Display, .MJXc-display, .output_html, .text_cell_render { overflow-x: auto }
 .text_cell_render td, .text_cell_render th, .dataframe td, .dataframe th { padding: 4px 8px }
@@ -90,8 +92,18 @@ class PageExporter(HTMLExporter):
                 role(cell)["comment"] = None  # the test below it says so
         is_unread = any(kind_of(cell) == "blank" for cell in cells)
         if not is_unread or any(role(cell).get("score") for cell in cells):
-            resources["grader_marks"] = _marks_table(cells, resources["nbgrader"])
+            totals = resources["nbgrader"]
+            resources["grader_marks"] = _marks_table(
+                cells, totals, self._unmarked(totals), self._markdown
+            )
         return notebook, resources
+
+    def _unmarked(self, names: Node) -> set[str]:
+        """The cells that still await a person. nbgrader gives them as 0."""
+        with self._gradebook(names["db_url"]) as book:
+            keys = (names[key] for key in ("notebook", "assignment", "student"))
+            grades = book.find_submission_notebook(*keys).grades
+            return {g.name for g in grades if g.auto_score is None and g.manual_score is None}
 
 
 def _finished(page: str, resources: Any) -> str:
@@ -102,14 +114,16 @@ def _finished(page: str, resources: Any) -> str:
     return _CONTENTS.sub(lambda _: marks_table, page, count=1)
 
 
-def _marks_table(cells: list[Node], totals: Node) -> str:
+def _marks_table(
+    cells: list[Node], totals: Node, unmarked: set[str], markdown: Callable[[str], str]
+) -> str:
     rows, comments, heading = [], list[str](), ""
     for cell in cells:
         labels, tag, ours = role(cell), tag_of(cell), cell["metadata"].get(OURS, {})
         if cell["cell_type"] == "markdown" and not is_answer(cell):
             heading = [heading, *re.findall(r"^#+ +(.+)", cell["source"], re.MULTILINE)][-1]
         if labels.get("comment"):
-            comments.append(f"<br><i>{escape(labels['comment'])}</i>")
+            comments.append(f"<div><i>{markdown(labels['comment'])}</i></div>")
         if "points" not in labels:
             continue
         score, points = labels["score"], labels["points"]
@@ -121,6 +135,8 @@ def _marks_table(cells: list[Node], totals: Node) -> str:
         if is_test(cell) and ours.get("score", score) != score:
             text += f" (set by your marker; the automatic mark was {marks(ours['score'])})"
         status = "passed" if score >= points else "failed"
+        if tag in unmarked:
+            status, text = "not_started", f"{text} (not marked yet)"
         rows.append(row(status, text + "".join(comments), out_of(score, points)))
         comments.clear()
     if comments:
@@ -134,7 +150,7 @@ def _marks_table(cells: list[Node], totals: Node) -> str:
 def _hide_tests(cells: list[Node], clearer: Any) -> None:
     hidden: dict[str, set[str]] = {}
     for cell in cells:
-        if is_test(cell) and cell["cell_type"] == "code":
+        if _is_restored(cell):
             before = _lines(cell["source"])
             clearer.preprocess_cell(cell, {}, 0)
             if lines := before - _lines(cell["source"]):
@@ -142,13 +158,19 @@ def _hide_tests(cells: list[Node], clearer: Any) -> None:
                 cell["source"] = (
                     f"{cell['source'].rstrip()}\n# Hidden tests are not shown.".lstrip()
                 )
-    shown = {line for cell in cells if is_test(cell) for line in _lines(cell["source"])}
+    shown = {line for cell in cells if _is_restored(cell) for line in _lines(cell["source"])}
     secret = set().union(*hidden.values()) - shown
     answers = "\n".join(cell["source"] for cell in cells if is_answer(cell))
     names = {function or variable for function, variable in _DEFINED.findall(answers)}
     for cell in cells if secret else ():
         for output in cell.get("outputs", ()):
             _censor(output, secret, names)
+
+
+def _is_restored(cell: Node) -> bool:
+    """Autograding brings hidden lines back in a read-only cell too."""
+    is_fixed = is_test(cell) or (role(cell).get("locked") and not is_answer(cell))
+    return bool(is_fixed) and cell["cell_type"] == "code"
 
 
 def _lines(text: str) -> set[str]:

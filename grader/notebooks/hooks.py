@@ -108,6 +108,7 @@ class CsvExport(CsvExportPlugin):  # type: ignore[misc]
         with tempfile.TemporaryDirectory() as folder, temp_attrs(self, to=f"{folder}/{path.name}"):
             super().export(gradebook)
             text = Path(self.to).read_text()
+        self.log.info("Moving them to %s", path)
         for name, students in unmarked.items():
             self.log.warning("%s has no score in %s for: %s", path, name, listed(students, 50))
             # After the times come the student's id and names, then the three fields to empty.

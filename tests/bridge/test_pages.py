@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 from distributed import LocalCluster
 
 from bridge.classroom import nbgrader
-from bridge.ordinary import DOUBLE, DOUBLING, ROOT, answer, essay
+from bridge.ordinary import DOUBLE, DOUBLING, ROOT, answer, code, essay, labelled
 from grader.errors import UsageError
 from grader.notebooks.command import enable_here
 from grader.notebooks.nodes import markdown_cell
@@ -25,7 +25,9 @@ def words(page):
 
 
 def test_once_enabled_nbgrader_marks_with_our_engine_and_hides_the_hidden_tests(classroom):
-    room = classroom({"one": [*DOUBLING, essay("why")]})
+    hidden = "### BEGIN HIDDEN TESTS\nexpected = -617\n### END HIDDEN TESTS"
+    cells = [*DOUBLING, essay("why"), labelled(code(hidden), "key", locked=True)]
+    room = classroom({"one": cells}, config="c.ClearHiddenTests.enforce_metadata = False")
     spy = "def double(x):\n    print(In[-1], [In[-1]])\n    return abs(2 * x)"
     room.hand_in("ada", room.work(double=spy, root=ROOT, why="So."))
     receipt = room.root / "autograded" / "ada" / "ps" / ".grader-receipt"
@@ -38,19 +40,21 @@ def test_once_enabled_nbgrader_marks_with_our_engine_and_hides_the_hidden_tests(
     assert (enabled := config.read_bytes()).startswith(own + b"\n")
     enable_here("ps", unconfined=False)
     assert config.read_bytes() == enabled
-    assert "617" not in words(feedback(room, "ada"))  # even from nbgrader's own tracebacks
+    shown = words(feedback(room, "ada"))
+    assert "617" not in shown  # even from nbgrader's own tracebacks
+    assert "Roots (why) (not marked yet)0 / 2" in shown
     assert room.api().autograde("ps", "ada")["success"] and receipt.exists()
     with room.api().gradebook as book:
         book.find_grade("test_double", "one", "ps", "ada").manual_score = 0.5
         book.find_grade("why", "one", "ps", "ada").manual_score = 2
-        book.find_comment("double", "one", "ps", "ada").manual_comment = "Mind the <sign>."
+        book.find_comment("double", "one", "ps", "ada").manual_comment = "Mind the *sign*."
         book.db.commit()
     shown = words(feedback(room, "ada"))
     assert "617" not in shown
     assert "In a hidden test of double AssertionError: Negative numbers are numbers too." in shown
     assert (
         "Doubling (test_double) (set by your marker; the automatic mark was 0)"
-        "Mind the <sign>.0.5 / 2✓Roots (test_root)1 / 1✓Roots (why)2 / 2Total3.5 / 5"
+        "Mind the sign. 0.5 / 2✓Roots (test_root)1 / 1✓Roots (why)2 / 2Total3.5 / 5"
     ) in shown
 
     (room.root / "grader.toml").unlink()
@@ -116,8 +120,8 @@ def test_the_class_report_from_a_cluster(classroom):
         room.autograde(report=room.root / "source" / "ps")
     options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
     with LocalCluster(host="127.0.0.1", **options) as cluster:
-        code, _ = room.autograde(cluster=cluster.scheduler_address, report=room.root / "report")
-    assert (code, room.stored(lambda each: each.score)) == (1, {"ada": 3, "bob": 2, "cut": 0})
+        status, _ = room.autograde(cluster=cluster.scheduler_address, report=room.root / "report")
+    assert (status, room.stored(lambda each: each.score)) == (1, {"ada": 3, "bob": 2, "cut": 0})
     shown = words((room.root / "report" / "index.html").read_text())
     assert "test_root: ZeroDivisionError: division by zero" in shown
     assert "one.ipynb is not valid JSON" in shown
