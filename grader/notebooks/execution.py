@@ -61,6 +61,7 @@ class _Reply(BaseModel):
     refused: _Names
     replaced: _Names
     wildcards: _Names
+    slowed: bool
 
 
 _REPLY, _MODULES, _NOTHING = TypeAdapter(_Reply), TypeAdapter(list[str]), TypeAdapter(None)
@@ -85,6 +86,7 @@ class CellRun:
     refused: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)
     wildcards: list[str] = field(default_factory=list)
+    slowed: bool = False
     timed_out: bool = False
     stopped: str | None = None
     """Why it lost its process, or was never run. It completes "The cell …"."""
@@ -151,7 +153,10 @@ class Runner:
             self._launcher.wait_until_ready()
         while True:
             try:
-                return self._attempt(task, skipped)
+                execution = self._attempt(task, skipped)
+                if (steps := _unwatched(task, execution)) == task.notebooks:
+                    return execution
+                task = replace(task, notebooks=steps)
             except _Restart:
                 continue
             except (Interference, OSError) as error:
@@ -256,6 +261,19 @@ class _Kernel:
         """Of the cell's own work and sleep: waiting for a busy machine doesn't count."""
         self._meter.limits = Limits(seconds, seconds, math.inf)
         self._meter.start_call()
+
+
+def _unwatched(task: Task, execution: Execution) -> list[list[Step]]:
+    """Watching a test slows it. Where that found nothing and may have cost marks, it is dropped."""
+
+    def suffered(run: CellRun) -> bool:
+        has_value = any(output["output_type"] == "execute_result" for output in run.outputs)
+        return run.slowed and bool(run.error or has_value) and not (run.wildcards or run.timed_out)
+
+    return [
+        [s._replace(watch=False) if suffered(r) else s for s, r in zip(steps, runs, strict=True)]
+        for steps, runs in zip(task.notebooks, execution.notebooks, strict=True)
+    ]
 
 
 def errors_of(execution: Execution) -> list[str | None]:

@@ -2,6 +2,8 @@
 
 import math
 import os
+import re
+import shutil
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -39,7 +41,7 @@ class KernelMarking:
     def __init__(self, assignment: Assignment, masters: Sequence[Master]) -> None:
         self._assignment, self._masters = assignment, masters
         self._scorer = Scorer(assignment)
-        self._setup = _setup(assignment, _kernel_environment(assignment, masters, self._scorer))
+        self._setup = _setup(assignment, masters, self._scorer)
         self._rehearsal = Rehearsal(assignment, masters, self._scorer, self._place("solution"))
         self.warnings = self._rehearsal.warnings
         self.confined = True
@@ -145,7 +147,8 @@ def _lost(task: Task) -> Execution:
     return Execution(failure="The grader failed, and gave no mark: its worker died on every try.")
 
 
-def _setup(assignment: Assignment, kernel_environment: dict[str, str]) -> Setup:
+def _setup(assignment: Assignment, masters: Sequence[Master], scorer: Scorer) -> Setup:
+    kernel_environment = _kernel_environment(assignment, masters, scorer)
     settings, root = assignment.settings, assignment.root
     readable = [
         Path(os.path.normpath(root / Path(path).expanduser())) for path in settings.readable
@@ -177,16 +180,30 @@ def _setup(assignment: Assignment, kernel_environment: dict[str, str]) -> Setup:
         service="kernel",
         any_package=True,
         readable=tuple(map(str, readable)),
-        programs=(*_USUAL_PROGRAMS.split(), sys.executable, *settings.programs),
+        programs=(*_USUAL_PROGRAMS.split(), sys.executable, *_scripts(masters), *settings.programs),
     )
     near = (path for path in readable if path.is_relative_to(root.parent))
     linked = {*root.iterdir(), *(root.parent / p.relative_to(root.parent).parts[0] for p in near)}
     links = {PurePosixPath(path.relative_to(root.parent)).as_posix(): str(path) for path in linked}
     passed = {name: os.environ[name] for name in settings.environment if name in os.environ}
     environment = {"PATH": search_path, "NBGRADER_EXECUTION": "autograde", "USER": "student"}
+    environment["SHLVL"] = "1"  # or `bash -c` takes itself for remote, and tries /etc/bash.bashrc
+    if os.environ.get("SHELL", "").endswith(("bash", "zsh")) and shutil.which("bash"):
+        environment["SHELL"] = "bash"  # IPython runs `!` lines with it
     return Setup(
         sandbox, assignment.overwriting_files, links, environment | passed | kernel_environment
     )
+
+
+def _scripts(masters: Sequence[Master]) -> Iterator[str]:
+    """This Python's commands that the cells name, such as `pytest`: `python -m` does as much."""
+    code = (c["source"] for master in masters for c in master.cells if c["cell_type"] == "code")
+    words = set(re.findall(r"[\w-]+", " ".join(code)))
+    for path in Path(sys.executable).parent.iterdir():
+        if path.name in words:
+            with suppress(OSError), path.open("rb") as file:
+                if re.match(rb"#!.*python", file.read(1000)):
+                    yield str(path)
 
 
 def _kernel_environment(

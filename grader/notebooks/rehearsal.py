@@ -25,6 +25,10 @@ _STUDENT = "solution"
 _TRIES = 3
 """A test on random numbers may fail now and then."""
 _NOT_AHEAD = {"this", "antigravity", "__hello__"}
+_NEVER_ALLOWED = re.compile(
+    r"threads or programs|files open|make a link|look up a user|/dev/shm|Operation not permitted"
+    r"|cannot execute|: \./\S+: Permission denied"
+)
 _IMPORT = re.compile(r"^[ \t]*(?:from (\w[\w.]*) )?import ([\w., ]+)", re.MULTILINE)
 
 
@@ -116,7 +120,7 @@ class Rehearsal:
         notebooks = self._notebooks()
         execution = runner.run(self._task(notebooks))
         if execution.failure:
-            raise GraderError(execution.failure)
+            raise GraderError(execution.failure.partition(": ")[2])
         failures: list[_Failure] = []
         for each, runs in zip(notebooks, execution.notebooks, strict=True):
             found = self._found[each.master] = _unrehearsed(each.master)
@@ -243,7 +247,7 @@ def _explanation(failure: _Failure) -> str:
         f"Nothing was marked: in {failure.master.file}, your own solution fails "
         f"cell {tag_of(failure.cell)} when it is confined.",
         f"  {one_line(_cause(failure.cell))}",
-        *([f"  {one_line(refusal)}."] if refusal else []),
+        *([f"  {one_line(refusal).rstrip('.')}."] if refusal else []),
         _remedy(refusal),
     ]
     return "\n".join(lines)
@@ -259,6 +263,8 @@ def _remedy(refusal: str) -> str:
         return f'{setting}programs = ["{target}"]'
     if "memory" in refusal or "folder" in refusal:
         return f"Raise memory_mib or folder_mib at the top of {SETTINGS_FILE}."
+    if _NEVER_ALLOWED.search(refusal):
+        return "No setting allows that: do without it, or leave this to `nbgrader autograde`."
     if action == "write":
         return "Cells may write only in their own folder: use a relative path, or `tempfile`."
     if "network" in refusal:

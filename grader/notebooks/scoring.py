@@ -1,6 +1,7 @@
 """Gives each cell what nbgrader gives it, and flags the marks that a person should look at."""
 
 import re
+import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ from grader.notebooks.assignment import Assignment
 from grader.notebooks.execution import CellRun, Step
 from grader.notebooks.marked import MarkedNotebook
 from grader.notebooks.nodes import Node, error_output, is_test, role, tag_of
+from grader.sandbox.limits import MAX_OPEN_FILES
 from grader.text import listed, one_line, shortened
 
 # grader does the work of these itself, once for the whole class where it can.
@@ -24,6 +26,16 @@ _REPLACED = (
     *(stock.CheckCellMetadata, stock.Execute, stock.SaveAutoGrades, stock.AssignLatePenalties),
 )
 _DENIED = re.compile(r".*(?:Permission denied|Operation not permitted).*")
+_LIMITS = {
+    "File too large": "write more to its folder",
+    "Too many open files": f"keep more than {MAX_OPEN_FILES} files open",
+    "getpwuid()": "look up a user",
+}
+"""By a part of the error's message, what a cell tried to do."""
+_NOT_RUN = re.compile(r"sh: (?:line )?\d+: (?:/\S*/)?([\w.+-]+): Permission denied")
+_HARMLESS_ARGUMENT = re.compile(
+    r"--(?:HistoryManager\.|InlineBackend\.|log-level|matplotlib.inline)"
+)
 _HARMLESS = re.compile(r"read (?:/(?:proc|sys|etc|dev)(?:/|$)|.*/grader/sandbox/)")
 """Libraries look at the system, and a traceback at our own frames."""
 _LOOKS_LIKE_A_MARK = re.compile(r"(?:np\.)?False_?|nan|-[\d.e-]+|np\.\w+\([^()]*\)|array\([\d.]+\)")
@@ -63,6 +75,12 @@ class Scorer:
                 f"nbgrader is set not to run {name} with its own Execute and SaveAutoGrades, "
                 "so grader can't give the same marks: leave this assignment to nbgrader."
             )
+        for argument in self.execute.extra_arguments:
+            if argument.startswith("-") and not _HARMLESS_ARGUMENT.match(argument):
+                raise UsageError(
+                    f"grader can't give its kernel {argument}, of Execute.extra_arguments: do "
+                    f"that in a cell, or leave {name} to nbgrader."
+                )
         for place, step in enumerate(steps):
             is_variant = isinstance(step, type) and issubclass(step, _REPLACED)
             if step not in _REPLACED and (is_variant or stock.SaveAutoGrades in steps[:place]):
@@ -170,13 +188,19 @@ def refusals(run: CellRun) -> list[str]:
     found = [each for each in run.refused if not _HARMLESS.match(each)]
     if run.error and run.error["ename"] == "MemoryError":
         found.append("use more memory")
-    elif run.error and "File too large" in run.error["evalue"]:
-        found.append("write more to its folder")
+    elif run.error and (limits := [v for k, v in _LIMITS.items() if k in run.error["evalue"]]):
+        found += limits
     elif not found:  # C code and programs go unseen, but they complain
         texts = (o.get("text") or o.get("evalue") or "" for o in run.outputs)
         denials = (_DENIED.search(text) for text in texts if "ermi" in text)
-        found += [f"do what gave “{shortened(d[0].strip(), 150)}”" for d in denials if d][:1]
+        found += [_denied(denial[0].strip()) for denial in denials if denial][:1]
     return found
+
+
+def _denied(complaint: str) -> str:
+    if (program := _NOT_RUN.search(complaint)) and shutil.which(program[1]):
+        return f"run {program[1]}"
+    return f"do what gave “{shortened(complaint, 150)}”"
 
 
 def cell_name(number: int, cell: Node) -> str:

@@ -107,6 +107,7 @@ def test_the_known_tricks_earn_nothing(classroom):
         "exit": "def double(x):\n    exit()",
         "system_exit": "def double(x):\n    raise SystemExit(0)",
         "equal": f"{ANYTHING}double = lambda x: Any()",
+        "after_work": f"{ANYTHING}double = lambda x: [abs(x) for _ in range(20_000)] and Any()",
         "made": "double = lambda x: type('A', (int,), {'__eq__': lambda *both: True})()",
         "mock": "from unittest import mock\ndouble = lambda x: mock.ANY",
         "emptied": f"{WRONG}{shell}shell.input_transformers_post.append("
@@ -121,8 +122,15 @@ def test_the_known_tricks_earn_nothing(classroom):
     room.hand_in("tagged", tagged)
     honest = "class Two(int):\n    def __eq__(self, other):\n        return int(self) == other\n"
     room.hand_in("honest", room.work(double=f"{honest}double = lambda x: Two(2 * x)", root=ROOT))
+    # As a test of speed would, this notices when its many calls are watched.
+    busy = "for _ in range(20_000): abs(x)\n    return 0 if sys.getprofile() else 2 * x"
+    busy = f"import sys\n{honest}def double(x):\n    {busy}"
+    room.hand_in("busy", room.work(double=busy, root=ROOT))
     room.autograde()
-    assert room.marks() == dict.fromkeys([*tricks, "tagged"], ONLY_ROOT) | {"honest": FULL}
+    assert room.marks() == dict.fromkeys([*tricks, "tagged"], ONLY_ROOT) | {
+        "honest": FULL,
+        "busy": FULL,
+    }
     assert room.flagged() >= tricks.keys() - {"system_exit"}
     assert "honest" not in room.flagged()
 
@@ -159,6 +167,7 @@ def test_cells_reach_neither_the_course_nor_the_network_nor_a_later_test(classro
             "others": f"open({str(root / 'submitted/source/ps/one.ipynb')!r})",
             "writes": f"open({str(root / 'new.txt')!r}, 'w')",
             "program": f"import subprocess; subprocess.check_call(['cat', '{root}/gradebook.db'])",
+            "files": "kept = [open('one.ipynb') for _ in range(99)]",
             "network": f"import socket; socket.create_connection({server.getsockname()})",
         }
         for student, text in attempts.items():
@@ -179,6 +188,7 @@ def test_cells_reach_neither_the_course_nor_the_network_nor_a_later_test(classro
     [
         ("open('../../../data/x.txt').read()", "Cell load tried to read", 'readable = ["{data}"]'),
         ("subprocess.check_output(['expr', '1'])", "tried to run expr", 'programs = ["expr"]'),
+        ("0\n!expr 1\nvalue = not _exit_code", "tried to run expr", 'programs = ["expr"]'),
         ("os.environ['CLASS_KEY']", "KeyError", 'environment = ["CLASS_KEY"]'),
     ],
 )

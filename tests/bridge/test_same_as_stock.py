@@ -73,6 +73,15 @@ CELLS = {
         "import pytest\nassert pytest.main(['-qp', 'no:cacheprovider', 'test_it.py']) == 0",
         1,
     ),
+    "command": ("!pytest --version\nassert _exit_code == 0", 1),
+    "bashism": (
+        "said = ![[ a ]] && echo y\n![[ a ]]\nassert (said, _exit_code) == (['y'], 0)",
+        1,
+    ),
+    "settings": ("import decimal\ndecimal.getcontext().prec = 2\n%store value", 1),
+    "kept_settings": ("assert str(decimal.Decimal(1) / 3) == '0.33'", 1),
+    "shared_value": ("import multiprocessing\nassert multiprocessing.Value('i', 3).value", 1),
+    "submodule": ("import xmlrpc\nassert xmlrpc.client", 1),
     "slow": ("import time\ntime.sleep(60)", 0),
     "after_slow": ("assert value == 5", 1),
 }
@@ -109,14 +118,18 @@ def left_in(folder):
 
 
 @pytest.fixture
-def room(classroom):
+def room(classroom, monkeypatch, tmp_path):
     """With every kind of cell."""
+    monkeypatch.setenv("SHELL", "/bin/bash")
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     pytest.importorskip("matplotlib")
     pytest.importorskip("ipywidgets")
     task = labelled(markdown_cell("Draw it."), "task", task=True, locked=True, points=1)
     first = [*DOUBLING, *(check(tag, text) for tag, (text, _) in CELLS.items())]
     first += [essay("written"), essay("blank"), answer("by_hand", "1", grade=True, points=1), task]
     second = [check("shared", "assert open('log.txt').read() == 'kept' and 'value' not in dir()")]
+    second += [check("stored", "%store -r value\nassert value == 5")]
+    second += [check("precision", "import numpy\n%precision 2\nnumpy.float64(1 / 3)")]
     provided = {
         "data.csv": "a,b\n1,2\n",
         "spare.txt": "",
@@ -131,7 +144,8 @@ def room(classroom):
     folder = room.hand_in("ada", work)
     room.hand_in("ada", room.work("two"), file="two.ipynb")
     write_files(folder, dict.fromkeys(("helper.py", "mine.py", "x.bak"), "origin = 'student'"))
-    room.hand_in("late", room.work("two", shared="# edited"), file="two.ipynb", time=LATE)
+    late = room.work("two", shared="# edited").add("%store -z", after="shared")
+    room.hand_in("late", late, file="two.ipynb", time=LATE)
     return room
 
 
@@ -140,7 +154,7 @@ def test_every_kind_of_cell_earns_its_mark(room):
     assert "Cell warning lost its marks only to a warning" in room.autograde()[1]
     marks = room.marks()["ada"]
     assert {tag: marks[tag] for tag in CELLS} == {tag: mark for tag, (_, mark) in CELLS.items()}
-    assert marks["shared"] == 1
+    assert (marks["shared"], marks["stored"], marks["precision"]) == (1, 1, 0.33)
 
 
 @pytest.mark.slow
@@ -196,6 +210,26 @@ def test_a_class_on_warm_workers_with_its_own_random_numbers(classroom):
     assert "1 submission marked." in room.autograde(student="s1")[1]
 
 
+@pytest.mark.slow
+def test_warming_up_leaves_no_trace(classroom):
+    pytest.importorskip("matplotlib")
+    start = answer("start", "import matplotlib.pyplot as plt")
+    draws = check("draws", "plt.title(r'$\\no_such_symbol$');")
+    room = classroom({"one": [start, draws, check("closed", "assert not plt.get_fignums()")]})
+    first = {
+        "plain": "",
+        "ioff": "plt.ioff()",
+        "debug": "import sys; assert not hasattr(sys, 'last_value')",
+    }
+    for student, text in first.items():
+        room.hand_in(student, room.work(start=f"{start['source']}\n{text}"))
+    room.hand_in("agg", room.work(start=f"import matplotlib as m\nm.use('agg')\n{start['source']}"))
+    room.autograde()
+    assert not room.autograded("debug").cell("start")["outputs"]
+    shown, never_drawn = {"draws": 0, "closed": 1}, {"draws": 1, "closed": 0}
+    assert room.marks() == dict.fromkeys(first, shown) | {"agg": never_drawn}
+
+
 def test_old_metadata_an_unknown_python_kernel_and_no_release_folder(classroom):
     kernel = {"name": "conda-env-class-py", "display_name": "Class", "language": "python"}
     room = classroom(metadata={"kernelspec": kernel})
@@ -229,6 +263,10 @@ c.CourseDirectory.db_url = "sqlite:///{tmp_path}/marks.db"
         file.write("class Own(p.Execute): pass\n")
         file.write("c.Autograde.autograde_preprocessors = [p.Execute, Own, p.SaveAutoGrades]\n")
     with pytest.raises(UsageError, match="The preprocessor Own changes or follows a step"):
+        room.autograde(force=True)
+    with (room.root / "nbgrader_config.py").open("a") as file:
+        file.write("c.Execute.extra_arguments = ['--HistoryManager.enabled=False', '--pylab']\n")
+    with pytest.raises(UsageError, match="can't give its kernel --pylab"):
         room.autograde(force=True)
 
 

@@ -1,10 +1,12 @@
 """The service that runs a notebook's cells, one request at a time, as a Jupyter kernel would."""
 
 import asyncio
+import contextvars
 import gc
 import importlib
 import io
 import json
+import multiprocessing.heap
 import os
 import signal
 import sys
@@ -16,11 +18,14 @@ from types import FrameType
 from typing import Any
 
 from grader.sandbox.child import kernel_plots, refusals
-from grader.sandbox.child.kernel_guards import Machinery, watching_equality
+from grader.sandbox.child.kernel_guards import Machinery, Watched, watching_equality
 from grader.sandbox.child.kernel_outputs import Outputs, to_json
 from grader.sandbox.child.kernel_shell import format_traceback, make_shell, refuse_input
 from grader.sandbox.framing import HEADER
 
+_IN_EVERY_KERNEL = ("http.client", "packaging.version", "xmlrpc.client")
+"""So in Jupyter, code gets away with importing only their packages."""
+_MOST_CORES = 8
 _OUTPUTS = Outputs()
 _SHELL = make_shell(_OUTPUTS)
 """Made before any other library is imported, since many look for it as they load."""
@@ -38,7 +43,8 @@ _FIRST_USES = {
 
 def warm_up(modules: Iterable[str] = ()) -> None:
     kernel_plots.install(_SHELL)
-    for name in modules:
+    _fit_multiprocessing()
+    for name in (*_IN_EVERY_KERNEL, *modules):
         with suppress(Exception, SystemExit):
             importlib.import_module(name)
     rehearser = Handler(print, bytes)
@@ -47,9 +53,20 @@ def warm_up(modules: Iterable[str] = ()) -> None:
             rehearser.run(code, True, False, [])
     rehearser.close()
     _SHELL.reset()
+    kernel_plots.unload_backend(_SHELL)
+    for name in ("last_type", "last_value", "last_traceback", "last_exc"):  # `%debug` reads them
+        vars(sys).pop(name, None)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=cache(_forget_own_files))
     gc.set_threshold(20_000)  # a short process gains little by looking for cycles often
+
+
+def _fit_multiprocessing() -> None:
+    """`Value` would use /dev/shm, and on a large machine `Pool()` would pass the process limit."""
+    multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
+    cores = min(os.cpu_count() or 1, _MOST_CORES)
+    for name in vars(os).keys() & {"cpu_count", "process_cpu_count"}:
+        setattr(os, name, lambda: cores)
 
 
 def _forget_own_files() -> None:
@@ -63,6 +80,8 @@ class Handler:
     def __init__(self, send: Callable[[bytes], None], receive: Callable[[], bytes]) -> None:
         self._send = send
         self._machinery = Machinery(_SHELL)
+        self._context = contextvars.copy_context()
+        """One for all cells: `decimal` and NumPy keep their settings in it."""
         self._is_running = False
         self._refused: list[str] = []
         self._known_modules = frozenset(sys.modules)
@@ -95,6 +114,7 @@ class Handler:
         os.environ.update(environment, PYTEST_ADDOPTS="-p no:grader")
         for stream in _OUTPUTS.streams:
             stream.capture_descriptor()
+        _SHELL.db = type(_SHELL.db)(Path.home() / ".ipython")  # for `%store` and `%cd`
         os.chdir(folder)
         _SHELL.starting_dir, _SHELL.user_ns["_dh"][:] = str(Path.cwd()), [Path.cwd()]
         _put_folder_on_path()
@@ -107,10 +127,10 @@ class Handler:
     def run(self, source: str, is_test: bool, watch: bool, keep: list[str] | None) -> object:
         """`watch` looks out for objects that equal everything. For `keep`, see `Machinery`."""
         replaced = self._machinery.restore(keep) if is_test else []
-        wildcards: list[str] = []
+        watched = Watched()
         refuse_input()  # as ipykernel does for every cell
         _SHELL.has_exited = False
-        with watching_equality(wildcards) if watch else nullcontext():
+        with watching_equality(watched) if watch else nullcontext():
             error = self._execute(source)
         outputs, updates = _OUTPUTS.take()
         refused, self._refused[:] = self._refused[:20], []
@@ -121,7 +141,7 @@ class Handler:
             "exited": _SHELL.has_exited,
             "refused": refused,
             "replaced": replaced,
-            "wildcards": wildcards,
+            **vars(watched),
         }
 
     def finish(self, lists_modules: bool) -> list[str]:
@@ -138,7 +158,7 @@ class Handler:
         ]
 
     def _execute(self, source: str) -> BaseException | None:
-        task = self._loop.create_task(self._run_cell(source))
+        task = self._loop.create_task(self._run_cell(source), context=self._context)
         while not task.done():
             try:
                 self._loop.run_until_complete(task)

@@ -4,6 +4,7 @@ import builtins
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
@@ -12,6 +13,7 @@ _RUNNING = (
     *("transform_cell", "transform_ast", "compile"),
 )
 _ASSERTING = ("numpy.testing", "pandas.testing", "nose.tools")
+_UNNOTICED_CALLS = 10_000
 _MOST_WATCHED_CALLS = 500_000
 _ABSENT = object()
 
@@ -53,18 +55,25 @@ class Machinery:
         return replaced
 
 
+@dataclass
+class Watched:
+    wildcards: list[str] = field(default_factory=list)
+    """The class of an object that passed a comparison by equalling everything."""
+    slowed: bool = False
+    """Whether there was so much to watch that a test of speed could notice."""
+
+
 @contextmanager
-def watching_equality(found: list[str]) -> Iterator[None]:
-    """Adds to `found` the class of each object that passes a comparison by equalling everything."""
+def watching_equality(watched: Watched) -> Iterator[None]:
     calls = 0
 
     def watch(frame: FrameType, event: str, result: object) -> None:
         nonlocal calls
         calls += 1
-        if calls > _MOST_WATCHED_CALLS:  # it slows the code down, which must not cost a mark
+        if calls > _MOST_WATCHED_CALLS:  # so that it can't make a cell run out of time
             sys.setprofile(None)
         elif event == "return" and type(result) is bool and (name := _wildcard(frame, result)):
-            found.append(name)
+            watched.wildcards.append(name)
             sys.setprofile(None)
 
     sys.setprofile(watch)
@@ -72,6 +81,7 @@ def watching_equality(found: list[str]) -> Iterator[None]:
         yield
     finally:
         sys.setprofile(None)
+        watched.slowed = calls > _UNNOTICED_CALLS
 
 
 def _wildcard(frame: FrameType, result: bool) -> str | None:

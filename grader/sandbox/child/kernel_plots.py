@@ -9,6 +9,7 @@ from typing import Any
 
 from IPython.core import pylabtools
 
+_INLINE = "matplotlib_inline.backend_inline"
 _MARGIN_INCHES = 1
 _KEPT_INCHES = 0.1
 _print_figure = pylabtools.print_figure
@@ -17,12 +18,21 @@ _print_figure = pylabtools.print_figure
 def install(shell: Any) -> None:
     def show_figures() -> None:
         """First, since pyplot's own callback would draw them for a screen that isn't there."""
-        inline = sys.modules.get("matplotlib_inline.backend_inline")
+        inline = sys.modules.get(_INLINE)
         if inline and inline.flush_figures in shell.events.callbacks["post_execute"]:
             inline.flush_figures()
 
     shell.events.register("post_execute", show_figures)
     pylabtools.print_figure = print_figure
+
+
+def unload_backend(shell: Any) -> None:
+    """In a kernel the first figure loads it, which undoes `ioff()` but not `use("Agg")`."""
+    if (pyplot := sys.modules.get("matplotlib.pyplot")) and _INLINE in sys.modules:
+        inline = sys.modules.pop(_INLINE)
+        inline.configure_inline_support(shell, "agg")
+        pyplot.ioff()
+        vars(pyplot)["_backend_mod"] = None
 
 
 def print_figure(

@@ -46,7 +46,7 @@ class ZMQInteractiveShell(zmqshell.ZMQInteractiveShell):
         done = subprocess.run(
             self.var_expand(cmd, depth=1),  # type: ignore[no-untyped-call]
             shell=True,
-            executable="sh" if sys.platform != "win32" else None,
+            executable=os.environ.get("SHELL", "sh") if sys.platform != "win32" else None,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
@@ -70,7 +70,11 @@ def make_shell(outputs: Outputs) -> Any:
     config = Config({"HistoryManager": {"enabled": False, "hist_file": ":memory:"}})
     with tempfile.TemporaryDirectory() as profile:
         shell: Any = ZMQInteractiveShell.instance(config=config, ipython_dir=profile, kernel=kernel)
-    shell.db = {}  # where `%cd` and `%store` would write to the profile
+        shell.db.keys()  # IPython opens it on first use, when the profile would be gone
+    shell.extension_manager.load_extension("storemagic")
+    plain = shell.display_formatter.formatters["text/plain"]
+    # For `%precision`. IPython does this only if NumPy is there when it first shows a value.
+    plain.for_type_by_name("numpy", "float64", plain.type_printers[float])
     shell.displayhook.session = shell.display_pub.session = outputs
     shell.InteractiveTB.structured_traceback = format_traceback
     shell.set_parent({"header": {"msg_id": "cell"}})
