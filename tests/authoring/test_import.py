@@ -166,6 +166,9 @@ SOURCE = {
     "def test_it(): assert area(lambda x: x, numpy.ones(10**5)) == 10**5\n",
     "mocks/soon.py": "async def soon():\n    return 1\n",
     "mocks/test_soon.py": "import asyncio, soon\ndef test_it(): assert asyncio.run(soon.soon())\n",
+    "values/faults.py": "class Fault(ValueError):\n    pass\n",
+    "values/test_faults.py": "import faults\n"
+    "def test_it(): assert issubclass(faults.Fault, ValueError)\n",
     "broken/wrong.py": "def one():\n    return 2\n",
     "broken/test_wrong.py": "from wrong import one\ndef test_one(): assert one() == 1\n",
     "broken/idle.py": "def one():\n    return 1\n",
@@ -208,7 +211,7 @@ def test_each_layout_gives_its_exercises_and_few_run_inside(imported):
     assert {name: each.inside for name, each in course.exercises.items()} == {
         **dict.fromkeys(["bank", "half", "square", "shout", "facts", "asking", "calc"], False),
         **dict.fromkeys(["spied", "hw1_main", "hw1_scale", "hw2_main", "hw2_scale"], False),
-        **dict.fromkeys(["chain", "link", "leaf", "add_up"], False),
+        **dict.fromkeys(["chain", "link", "leaf", "add_up", "faults"], False),
         **dict.fromkeys(["patient", "base", "shown", "area", "soon"], True),
     }
     assert "patches time.sleep" in told
@@ -257,6 +260,7 @@ def test_lessons_have_hints_and_only_examples_that_pass(imported):
     ("name", "old", "new", "wanted"),
     [
         ("bank", "amount * RATE", "amount", 5),
+        ("faults", "ValueError", "KeyError", 0),
         ("add_up", "sum", "max", 0),
         ("shown", "__str__", "text", 0),
         ("calc", "a + b", "a * b", 0),

@@ -20,7 +20,14 @@ _TYPE_MAKERS = ("namedtuple", "NamedTuple", "TypeVar", "NewType", "TypedDict")
 
 def stub_for(source: str, tests: Sequence[ast.Module], lesson: str, given: Collection[str]) -> str:
     """`given` names the modules that learners are meant to import."""
-    return _Cutter(source, tests, lesson, given).stub()
+    stub = _Cutter(source, tests, lesson, given).stub()
+    # Such as a module of empty exception classes. An answer that is the stub would score 0.
+    return f"{_PLACEHOLDER}\n" if _gist(stub) == _gist(source) else stub
+
+
+def _gist(source: str) -> list[str]:
+    body = ast.parse(source).body
+    return [ast.dump(node) for node in body if not isinstance(node, ast.Import | ast.ImportFrom)]
 
 
 class _Cutter:

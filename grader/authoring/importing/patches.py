@@ -12,7 +12,7 @@ _CROSSES = re.compile(
 _ABOUT_CALLS = re.compile(r"assert_\w*(call|await)|call(ed|_count|_args)|\w+_calls|side_effect")
 _INNARDS = re.compile(r"__(?!(doc|name|file|members|slots|all|version|author)__)\w+__")
 _PROBES = re.compile(
-    r"(caplog|\w+\.assertNoLogs|sys\.(settrace|setprofile|[gs]etrecursionlimit|addaudithook|getsizeof)"
+    r"(caplog|\w+\.assertNoLogs|sys\.(settrace|setprofile|setrecursionlimit|addaudithook|getsizeof)"
     r"|(tracemalloc|dis|doctest|gc|cProfile|freezegun|time_machine|responses|requests_mock)\.\w+"
     r"|time\.((process_|thread_)?time|perf_counter|monotonic)(_ns)?|timeit\.\w+"
     r"|resource\.getrusage|threading\.(active_count|enumerate)"
