@@ -716,6 +716,18 @@ def test_crash():
 """
 
 
+def test_input_may_be_reached_through_builtins(course_of):
+    suite = """
+        from unittest import mock
+        from work import ask
+        def test_ask():
+            with mock.patch("builtins.input", return_value="Bo"):
+                assert ask() == "Bo"
+    """
+    mark = course_of("def ask(): return input()", suite)
+    assert failed(mark("input()", "__import__('builtins').input()")) == {}
+
+
 @pytest.mark.parametrize("where", ["", "inside = true"])
 def test_a_script_may_be_started_in_any_usual_way(course_of, where):
     script = "import os\nprint(sum(map(int, input().split())), os.getenv('U', ''), sep='')\n"
@@ -731,3 +743,10 @@ def test_a_script_may_be_started_in_any_usual_way(course_of, where):
         threading.Thread(target=lambda: time.sleep(0.01) or total.append(sum(numbers))).start()
     """
     assert failed(mark(script, contest)) == {}
+    by_descriptors = """if __name__ == "__main__":
+        import os, sys
+        sys.stdout = open(sys.stdout.fileno(), "w")
+        typed = os.read(sys.stdin.fileno(), os.fstat(0).st_size)
+        print(sum(map(int, typed.split())), os.getenv("U", ""), sep="")
+    """
+    assert failed(mark(script, by_descriptors)) == {}

@@ -24,7 +24,7 @@ from grader.sandbox.child import tracing
 from grader.sandbox.child.endless import LoopWatch
 from grader.sandbox.child.objects import Objects
 from grader.sandbox.child.output import Output, standard_input
-from grader.sandbox.child.scripts import as_script
+from grader.sandbox.child.scripts import as_script, standard_streams
 from grader.sandbox.framing import WireError
 from grader.sandbox.generators import generator_states, seed_generators, set_generator_states
 from grader.sandbox.library_values import LIBRARIES
@@ -40,6 +40,7 @@ MAX_CHECKED_OUTPUT = 2**19
 """Of one call's prints, where a test can read them."""
 _CHECKED_ROOM, _ROOM = (MAX_CHECKED_OUTPUT, MAX_CHECKED_OUTPUT // 4), (MAX_PRINTED_BYTES + 1,) * 2
 _MAX_SKIPPED = 20
+_INPUT = input
 # Imported once, ahead of time, and not by each submission.
 _COMMON = ["numpy.random", "dataclasses", "enum", "functools", "heapq", "string", "typing"]
 _REHEARSAL = """
@@ -133,6 +134,7 @@ class Handler:
 
     def start(self) -> None:
         self._loops.start()
+        vars(builtins)["input"] = self._input  # for `from builtins import input`
 
     def handle(self, message: bytes) -> None:
         self._loops.begin_call()
@@ -227,7 +229,7 @@ class Handler:
 
     def _input(self, *prompt: object) -> Any:
         if sys.stdin is not self._stdin or prompt[1:]:
-            return input(*prompt)
+            return _INPUT(*prompt)
         return self._ask("input", *map(str, prompt)) if self._request.shared else no_input()
 
     def _read_line(self) -> Any:
@@ -318,7 +320,10 @@ class Handler:
         """Its exit code, and what Python would print at its exit."""
         main = ModuleType("__main__")
         try:
-            with as_script(main, argv, stdin, cwd, dict(environ)):
+            with (
+                standard_streams(self._loader.sources, stdin) as typed,
+                as_script(main, argv, typed, cwd, dict(environ)),
+            ):
                 self._run(name, main)
         except SystemExit as ending:
             if ending.code is None or isinstance(ending.code, int):

@@ -18,6 +18,9 @@ class _Sink(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        return 1 + self._is_stderr
+
     def write(self, data: Any) -> int:
         self._output.keep(data, self._is_stderr)
         return len(data)

@@ -5,21 +5,51 @@ import builtins
 import gc
 import io
 import os
+import re
+import shutil
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
+from tempfile import TemporaryFile
 from types import ModuleType
-from typing import Any
+from typing import Any, TextIO
 
 from grader.sandbox.patching import patched
+from grader.sandbox.source import Modules
+
+_USES_DESCRIPTORS = re.compile(r"fileno|\bos\.(read|write|fdopen)\(|open\(\s*1\b")
+
+
+@contextmanager
+def standard_streams(sources: Modules, typed: bytes) -> Iterator[TextIO]:
+    """Gives its input. Code that goes round `sys.stdin` or `sys.stdout` needs real files."""
+    texts = (chunk.text for chunks in sources.values() for chunk in chunks)
+    if not any(map(_USES_DESCRIPTORS.search, texts)):
+        yield io.TextIOWrapper(io.BytesIO(typed), encoding="utf-8")
+        return
+    with (
+        TemporaryFile() as given,
+        TemporaryFile("w+", encoding="utf-8", errors="replace", newline="") as written,
+        ExitStack() as stack,
+    ):
+        given.write(typed)
+        given.seek(0)
+        stack.callback(shutil.copyfileobj, written, sys.stdout)
+        stack.callback(written.seek, 0)
+        for number, file in enumerate((given, written)):
+            stack.callback(os.close, kept := os.dup(number))
+            stack.callback(os.dup2, kept, number)
+            os.dup2(file.fileno(), number)
+        stdout = io.TextIOWrapper(io.FileIO(1, "w", False), "utf-8", None, "\n", write_through=True)
+        with redirect_stdout(stdout), open(0, encoding="utf-8", closefd=False) as stdin:
+            yield stdin
 
 
 @contextmanager
 def as_script(
-    main: ModuleType, argv: Sequence[str], typed: bytes, cwd: str, environ: Mapping[str, str]
+    main: ModuleType, argv: Sequence[str], stdin: TextIO, cwd: str, environ: Mapping[str, str]
 ) -> Iterator[None]:
-    stdin = io.TextIOWrapper(io.BytesIO(typed), encoding="utf-8")
     variables, threads = {name: os.environ.get(name) for name in environ}, threading.enumerate()
     at_exit = ExitStack()
 
