@@ -167,6 +167,7 @@ def test_cells_reach_neither_the_course_nor_the_network_nor_a_later_test(classro
             "others": f"open({str(root / 'submitted/source/ps/one.ipynb')!r})",
             "writes": f"open({str(root / 'new.txt')!r}, 'w')",
             "program": f"import subprocess; subprocess.check_call(['cat', '{root}/gradebook.db'])",
+            "spawns": "import multiprocessing as m; m.get_context('spawn').Pool(1)",
             "files": "kept = [open('one.ipynb') for _ in range(99)]",
             "network": f"import socket; socket.create_connection({server.getsockname()})",
         }

@@ -81,6 +81,7 @@ CELLS = {
     "settings": ("import decimal\ndecimal.getcontext().prec = 2\n%store value", 1),
     "kept_settings": ("assert str(decimal.Decimal(1) / 3) == '0.33'", 1),
     "shared_value": ("import multiprocessing\nassert multiprocessing.Value('i', 3).value", 1),
+    "main_module": ("assert globals().keys() >= {'__spec__', '__doc__', '__package__'}", 1),
     "submodule": ("import xmlrpc\nassert xmlrpc.client", 1),
     "slow": ("import time\ntime.sleep(60)", 0),
     "after_slow": ("assert value == 5", 1),

@@ -7,6 +7,7 @@ import importlib
 import io
 import json
 import multiprocessing.heap
+import multiprocessing.spawn
 import os
 import signal
 import sys
@@ -14,8 +15,8 @@ from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from types import FrameType
-from typing import Any
+from types import FrameType, ModuleType
+from typing import Any, NoReturn
 
 from grader.sandbox.child import kernel_plots, refusals
 from grader.sandbox.child.kernel_guards import Machinery, Watched, watching_equality
@@ -48,11 +49,13 @@ def warm_up(modules: Iterable[str] = ()) -> None:
         with suppress(Exception, SystemExit):
             importlib.import_module(name)
     rehearser = Handler(print, bytes)
+    names = {name: _SHELL.user_ns[name] for name in vars(ModuleType("any"))}
     for module, code in _FIRST_USES.items():
         for _ in range(1 if module == "matplotlib.pyplot" else 8) if module in sys.modules else ():
             rehearser.run(code, True, False, [])
     rehearser.close()
     _SHELL.reset()
+    _SHELL.user_ns.update(names)  # `reset` also drops `__spec__` and the like
     kernel_plots.unload_backend(_SHELL)
     for name in ("last_type", "last_value", "last_traceback", "last_exc"):  # `%debug` reads them
         vars(sys).pop(name, None)
@@ -64,9 +67,15 @@ def warm_up(modules: Iterable[str] = ()) -> None:
 def _fit_multiprocessing() -> None:
     """`Value` would use /dev/shm, and on a large machine `Pool()` would pass the process limit."""
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
+    multiprocessing.spawn.get_preparation_data = _refuse_spawning
     cores = min(os.cpu_count() or 1, _MOST_CORES)
     for name in vars(os).keys() & {"cpu_count", "process_cpu_count"}:
         setattr(os, name, lambda: cores)
+
+
+def _refuse_spawning(name: str) -> NoReturn:
+    """A spawned worker can't share our locks, so a pool would start new ones for ever."""
+    raise PermissionError("Operation not permitted: workers can be forked, but not spawned")
 
 
 def _forget_own_files() -> None:
