@@ -4,10 +4,11 @@ import json
 import sys
 
 from benchmarks.cohort import EXERCISES, make_class, write_class
-from benchmarks.timing import CORES, mean, median, report, timed, timed_on_all_cores
+from benchmarks.timing import CORES, Timing, mean, median, report, timed, timed_on_all_cores
 from support import BIN, ROOT
 
 ONLY = [word for name in EXERCISES for word in ("--only", name)]
+TURNS = 5
 
 
 def pytest_command(folder, exercises=EXERCISES):
@@ -57,10 +58,15 @@ def checks_alone(folders):
 
 def main(scratch):
     work = "grader run, class of 200"
-    folders, ours = run_class(scratch, learners := list(make_class(200)))
+    folders, _ = run_class(scratch, learners := list(make_class(200)), 1)
     for folder, learner in zip(folders[:8], learners, strict=False):
         timed(pytest_command(folder), codes=[int(bool(learner.wrong))])  # it agrees, and compiles
-    each = timed_on_all_cores([pytest_command(folder) for folder in folders])
+    # They take turns, since a shared machine's speed drifts within the peer's minute.
+    runs, shares = [], []
+    for turn in range(TURNS):
+        runs.append(run_class(scratch, learners, 1)[1])
+        shares.append(timed_on_all_cores([pytest_command(each) for each in folders[turn::TURNS]]))
+    ours, each = mean(runs), Timing(sum(share.seconds for share in shares), shares[0].peak_mb)
     report(work, ours, "a pytest process each", each, "8× faster")
     report(work, ours, "the checks alone", checks_alone(folders), "at most 4× its time")
 
