@@ -6,6 +6,7 @@ What can't be, such as unpickling what the code wrote, is refused: it would run 
 import builtins
 import inspect
 import io
+import json
 import os
 import pickle
 import runpy
@@ -22,7 +23,7 @@ from grader.marking.imports import LearnerModule
 from grader.remote.failure import Failure
 from grader.remote.proxies import NEEDS_INSIDE
 from grader.remote.session import Session
-from grader.remote.standins import Rules, remote_of
+from grader.remote.standins import Rules, plain, remote_of
 from grader.sandbox.commands import Command, module_at, script_patches
 from grader.sandbox.loader import no_input
 from grader.sandbox.patching import patched
@@ -50,7 +51,8 @@ class _Nobody(io.StringIO):
 @contextmanager
 def intercepting(session: Session, exercises: Mapping[str, str], suites: str) -> Iterator[None]:
     """Also puts back what tests are apt to change and leave."""
-    real_source, own = inspect.getsource, session.program.name
+    real_source, real_default = inspect.getsource, json.JSONEncoder.default
+    own = session.program.name
     # Of several with one file name, this exercise's own is meant.
     modules = dict(sorted(exercises.items(), key=lambda pair: pair[1] == own))
 
@@ -77,6 +79,10 @@ def intercepting(session: Session, exercises: Mapping[str, str], suites: str) ->
             return source_of(session.program.modules[session.program.name], remote.origin.name)
         return real_source(value)
 
+    def for_json(encoder: json.JSONEncoder, value: Any) -> Any:
+        is_data = remote_of(value) and isinstance(value, list | tuple | dict)
+        return plain(value) if is_data else real_default(encoder, value)
+
     environment = dict(os.environ._data)  # type: ignore[attr-defined]
     stdin, ask = _Nobody(), builtins.input
     refusals = [(owner, name, _unless_for_suite(owner, name, suites)) for owner, name in _REFUSED]
@@ -84,6 +90,7 @@ def intercepting(session: Session, exercises: Mapping[str, str], suites: str) ->
         (runpy, "run_module", run_module),
         (runpy, "run_path", lambda path, *a, **k: run_module(str(path), *a, **k)),
         (inspect, "getsource", getsource),
+        (json.JSONEncoder, "default", for_json),
         (sys, "argv", [f"{session.program.name}.py"]),
         (sys, "stdin", stdin),
         # Tests end a capture with `sys.stdout = sys.__stdout__`, which must not reach our terminal.

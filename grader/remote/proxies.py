@@ -8,6 +8,7 @@ reference gives data is asked nothing at all: its data answers for it.
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -39,6 +40,7 @@ NEEDS_INSIDE = "which works only in the learner's process: set `inside = true` f
 _ON_EVERY_OBJECT = ("__bool__", "__repr__", "__str__", "__format__", "__dir__", "__copy__")
 _DATA = ("int", "float", "complex", "str", "bytes", "list", "tuple", "ndarray")
 _BATCH = 1000
+_IN_PLACE = {"add", "append", "clear", "discard", "extend", "insert", "remove", "reverse", "update"}
 _NOT_FORWARDED = ("__getattr__", "__setattr__", "__delattr__", "__hash__", "__eq__", "__ne__")
 
 
@@ -51,6 +53,16 @@ def _call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
     return call.result
 
 
+def _change(owner: Any, name: str, /, *args: Any, **kwargs: Any) -> None:
+    """Its data is a copy, so a change goes to the object too, which must do just the same."""
+    wanted, method = plain(owner), attribute(owner, name)
+    getattr(wanted, name)(*args, **kwargs)
+    perform(method, Call(method._remote_.origin, args, kwargs), rules=Rules.DATA)
+    with suppress(ValueError):  # arrays within it have no truth value
+        if plain(owner) != wanted:
+            raise Failure(f"`{name}` does not change {owner._remote_} as it would a plain one.")
+
+
 class Proxy(RemoteValue):
     __slots__ = ()
 
@@ -58,6 +70,8 @@ class Proxy(RemoteValue):
         if is_probe(name):
             raise AttributeError(name)
         if self._remote_.rules is Rules.DATA and not remote_of(data := as_data(self)):
+            if name in _IN_PLACE and type(data) in (list, dict, set) and hasattr(data, name):
+                return partial(_change, self, name)
             with suppress(AttributeError):
                 return getattr(data, name)
         return attribute(self, name)

@@ -61,6 +61,8 @@ def as_data(value: Any) -> Any:
     for base in (int, float, complex, bytes):
         if isinstance(value, base):
             return base(value)
+    if isinstance(value, memoryview) and value.format == "B":
+        return value.tobytes()
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, Number):

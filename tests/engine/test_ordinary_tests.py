@@ -716,6 +716,23 @@ def test_crash():
 """
 
 
+def test_a_kind_of_list_dict_or_bytes_does_for_the_plain_one(course_of):
+    suite = """
+        import json
+        from work import made
+        def test_change(): row = made()[0]; row.append(3); assert row == [1, 3]
+        def test_json(): assert json.dumps(made()[:2]) == '[[1], {"a": 2}]'
+        def test_bytes(): assert made()[2] == b"a"
+    """
+    kinds = "class Row(list): pass\nclass Table(dict): pass\n"
+    mark = course_of(kinds + "def made(): return [1], {'a': 2}, b'a'", suite)
+    plain = "[1], {'a': 2}, b'a'"
+    assert failed(mark(plain, "Row([1]), Table(a=2), memoryview(b'a')")) == {}
+    assert len(failed(mark(plain, "Row([0]), Table(a=2), memoryview(b'b')"))) == 3
+    posing = "type('Row', (list,), {'append': lambda row, x: row.__init__([1, x])})()"
+    assert list(failed(mark("return [1]", f"return {posing}"))) == ["change", "json"]
+
+
 def test_input_may_be_reached_through_builtins(course_of):
     suite = """
         from unittest import mock
